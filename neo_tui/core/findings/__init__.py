@@ -1,0 +1,1 @@
+"""Small pure rules that say what is wrong. `diagnose` runs them all."""

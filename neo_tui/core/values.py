@@ -1,0 +1,44 @@
+"""Reads values of unknown type out of parsed JSON. A wrong type is `None`, never a guess."""
+
+from typing import Any
+
+from neo_tui.core.times import END_OF_TIME, from_iso
+
+Json = dict[str, Any]
+
+_LARGEST = 2**53  # JavaScript's exact integers end here
+
+
+def number(value: object) -> float | None:
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= _LARGEST:
+        return value
+    return None
+
+
+def count(value: object) -> int | None:
+    amount = number(value)
+    return int(amount) if amount is not None and amount >= 0 else None
+
+
+def instant(value: object) -> int | None:
+    """Neo writes some times as epoch milliseconds and others as ISO text."""
+    if isinstance(value, str):
+        return from_iso(value)
+    at = count(value)
+    return at if at is not None and at <= END_OF_TIME else None
+
+
+def text(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def mapping(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def texts(value: object) -> tuple[str, ...]:
+    return tuple(item for item in value if isinstance(item, str)) if isinstance(value, list) else ()

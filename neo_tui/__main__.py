@@ -1,0 +1,3 @@
+from neo_tui.cli import main
+
+main()

@@ -1,0 +1,88 @@
+"""Printing and asking. Results go to stdout; plans under `--json`, progress and warnings to stderr."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from neo_tui.core.errors import NeoTuiError
+from neo_tui.core.text import clean
+from neo_tui.views.model import Block, Tone
+
+if TYPE_CHECKING:
+    from neo_tui.core.values import Json
+
+_STYLES: dict[Tone, dict[str, Any]] = {
+    Tone.MUTED: {"dim": True},
+    Tone.STRONG: {"bold": True},
+    Tone.ACCENT: {"fg": "cyan"},
+    Tone.OK: {"fg": "green"},
+    Tone.INFO: {"fg": "blue"},
+    Tone.UNKNOWN: {"fg": "magenta"},
+    Tone.WARNING: {"fg": "yellow"},
+    Tone.CRITICAL: {"fg": "red", "bold": True},
+}
+
+
+def warn(*lines: str) -> None:
+    click.echo("neo-tui: " + "\n".join(map(clean, lines)), err=True)
+
+
+def show(blocks: Sequence[Block], *, err: bool = False) -> None:
+    from neo_tui.views.ascii import to_ascii, wants_ascii
+    from neo_tui.views.layout import lay_out
+
+    styles = {} if os.environ.get("NO_COLOR") else _STYLES
+    for line in lay_out(blocks, None):
+        styled = (click.style(span.text, **styles[span.tone]) if span.tone in styles else span.text for span in line)
+        text = "".join(styled).rstrip()
+        click.echo(to_ascii(text) if wants_ascii(os.environ) else text, err=err)
+
+
+def emit(as_json: bool, document: "Json", blocks: Callable[[], Sequence[Block]]) -> None:
+    if not as_json:
+        show(blocks())
+        return
+    from neo_tui.views.documents import portable
+
+    # ASCII only, so that no control character in the data reaches a terminal.
+    click.echo(json.dumps(portable(document), indent=2))
+
+
+def confirmed(
+    plan: Sequence[Block], question: str, *, yes: bool, as_json: bool, refusal: str | None, idle: bool = False
+) -> bool:
+    """Shows the plan. Without `--yes` it asks on a terminal, and is a dry run anywhere else.
+
+    A plan that is `idle` would change nothing, so there is nothing to ask.
+    """
+    if yes and refusal:
+        raise NeoTuiError(refusal)
+    show(plan, err=as_json)
+    if yes or idle:
+        return not idle
+    if refusal or not sys.stdin.isatty():
+        warn(f"nothing was changed: {refusal or 'pass --yes to go ahead'}")
+        return False
+    if not click.confirm(question, default=False, err=True):
+        raise NeoTuiError("declined; nothing was changed")
+    return True
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with what is done and the total. The bar appears with the first call."""
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def advance(done: int, total: int) -> None:
+            if not bars or bars[-1].length != total or done < bars[-1].pos:
+                stack.close()
+                bars.append(stack.enter_context(click.progressbar(length=total, label=label, file=sys.stderr)))
+            bars[-1].update(done - bars[-1].pos)
+
+        yield advance

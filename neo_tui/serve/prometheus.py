@@ -1,0 +1,66 @@
+"""The Prometheus exporter."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from prometheus_client import CollectorRegistry, generate_latest, start_http_server
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from neo_tui.core.errors import NeoTuiError
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.serve.samples import HELP, samples
+from neo_tui.services.monitor import Monitor
+from neo_tui.services.snapshots import read_snapshot
+from neo_tui.sources.deployment import Deployment
+
+_FIRST_READ_SECONDS = 10
+
+
+class SnapshotCollector(Collector):
+    def __init__(self, current: Callable[[], Snapshot]) -> None:
+        self._current = current
+
+    def collect(self) -> Iterable[GaugeMetricFamily]:
+        families: dict[str, GaugeMetricFamily] = {}
+        seen = set()
+        for name, value, labels in samples(self._current()):
+            # Prometheus rejects a series that comes twice, as one finding for each collection would.
+            if value is not None and (series := (name, *labels.values())) not in seen:
+                seen.add(series)
+                family = families.setdefault(name, GaugeMetricFamily(name, HELP[name], labels=list(labels)))
+                family.add_metric(list(labels.values()), value)
+        return families.values()
+
+
+def _registry(current: Callable[[], Snapshot]) -> CollectorRegistry:
+    registry = CollectorRegistry()
+    registry.register(SnapshotCollector(current))
+    return registry
+
+
+def exposition(deployment: Deployment) -> bytes:
+    return generate_latest(_registry(lambda: read_snapshot(deployment)))
+
+
+def serve(deployment: Deployment, host: str, port: int, on_ready: Callable[[str], Any]) -> None:
+    """Until a signal. A scrape reads the monitor's snapshot, so more scrapers add no load on the database."""
+    monitor, loaded, stopping = Monitor(deployment), threading.Event(), threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    monitor.on_snapshot = lambda: None if monitor.snapshot.is_loading else loaded.set()
+    monitor.start()
+    try:
+        # A first scrape without its findings would resolve every alert for a moment.
+        loaded.wait(_FIRST_READ_SECONDS)
+        try:
+            server, _ = start_http_server(port, host, _registry(lambda: monitor.snapshot))
+        except OSError as error:
+            raise NeoTuiError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+        on_ready(f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}/metrics")
+        stopping.wait()
+        server.shutdown()
+    finally:
+        monitor.stop()

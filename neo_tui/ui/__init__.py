@@ -1,0 +1,1 @@
+"""The Textual app. It draws views and calls services; it holds no SQL and no rule."""

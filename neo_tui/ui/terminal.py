@@ -1,0 +1,86 @@
+"""Runs the app on a real terminal, and makes sure that it ends, whatever happens to that terminal."""
+
+import codecs
+import contextlib
+import functools
+import os
+import select
+import signal
+import sys
+import termios
+import threading
+from collections.abc import Callable
+from types import FrameType
+
+from textual.drivers import linux_driver
+from textual.worker import WorkerFailed
+
+from neo_tui.core.errors import crash_report
+from neo_tui.ui.app import MonitorApp
+
+_DEADLINE_SECONDS = 1.2
+_LEAVE_SCREEN = b"\x1b[?1000l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h"
+
+
+class _Warden:
+    def __init__(self, app: MonitorApp, cleanup: Callable[[], None]) -> None:
+        self._app = app
+        self._cleanup = cleanup
+        self._modes = termios.tcgetattr(sys.stdin)
+
+    def on_signal(self, number: int, frame: FrameType | None = None) -> None:
+        """Asks the app to exit, and does not wait long: it may be stuck writing to a dead terminal."""
+        deadline = threading.Timer(_DEADLINE_SECONDS, self._force_exit, (128 + number,))
+        deadline.daemon = True
+        deadline.start()
+        threading.Thread(target=self._ask_to_exit, args=(128 + number,), daemon=True).start()
+
+    def watch_for_hangup(self) -> None:
+        """A terminal can go away without a SIGHUP, and Textual's input thread then spins for ever."""
+        poller = select.poll()
+        poller.register(sys.stdin, select.POLLHUP)
+        poller.poll()
+        self.on_signal(signal.SIGHUP)
+
+    def _ask_to_exit(self, code: int) -> None:
+        with contextlib.suppress(RuntimeError):  # it has not started, or has already ended
+            self._app.call_from_thread(self._app.exit, return_code=code)
+
+    def _force_exit(self, code: int) -> None:
+        with contextlib.suppress(OSError, termios.error):
+            termios.tcsetattr(sys.stdin, termios.TCSANOW, self._modes)
+            # A descriptor of its own: making the shared one non-blocking would change it for the shell too.
+            os.write(os.open(os.ttyname(2), os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY), _LEAVE_SCREEN)
+        tidying = threading.Thread(target=self._cleanup, daemon=True)
+        tidying.start()
+        tidying.join(_DEADLINE_SECONDS / 2)
+        os._exit(code)
+
+
+def _suspend_between_reads(app: MonitorApp) -> None:
+    """Wraps the handler that Textual's driver has installed by the time the app runs."""
+    suspend = signal.getsignal(signal.SIGTSTP)
+
+    def on_suspend(number: int, frame: FrameType | None) -> None:
+        if callable(suspend):
+            with app.monitor.between_reads():
+                suspend(number, frame)
+
+    signal.signal(signal.SIGTSTP, on_suspend)
+
+
+def run_in_terminal(app: MonitorApp, cleanup: Callable[[], None]) -> int:
+    """The exit code. `cleanup` is for a forced exit, which unwinds nothing."""
+    warden = _Warden(app, cleanup)
+    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, warden.on_signal)
+    threading.Thread(target=warden.watch_for_hangup, name="hangup", daemon=True).start()
+    # Textual's strict decoder would end the app on one key from a terminal that is not set to UTF-8.
+    lenient = functools.partial(codecs.getincrementaldecoder("utf-8"), "replace")
+    vars(linux_driver)["getincrementaldecoder"] = lambda encoding: lenient
+
+    app.call_later(_suspend_between_reads, app)
+    app.run()
+    if error := app._exception:
+        print(crash_report(error.error if isinstance(error, WorkerFailed) else error), file=sys.stderr)
+    return app.return_code or 0

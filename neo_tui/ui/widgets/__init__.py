@@ -1,0 +1,1 @@
+"""Widgets on the Line API, which repaint only the cells that changed."""

@@ -1,0 +1,76 @@
+"""The lines above and below the panes."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from neo_tui.core.findings.finding import Level
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.times import roughly, stamp
+from neo_tui.sources.deployment import Deployment
+from neo_tui.ui.widgets.line_view import LineView, Painted
+from neo_tui.views.layout import line_width, spread
+from neo_tui.views.model import Line, Span, Tone
+from neo_tui.views.parts import muted
+
+Lines = Callable[[int], Sequence[Line]]
+
+
+class Bar(LineView):
+    """Lines that a function lays out for the width."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self._lines: Lines = lambda width: []
+
+    def show(self, lines: Lines) -> None:
+        self._lines = lines
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Painted]:
+        return [Painted(line) for line in self._lines(width)]
+
+
+class Clockface(NamedTuple):
+    present: int
+    is_rewound: bool
+    is_paused: bool
+
+
+def header_line(deployment: Deployment, snapshot: Snapshot, clock: Clockface, width: int) -> Line:
+    level = Span(snapshot.level.upper(), Tone(snapshot.level))
+    if snapshot.level is Level.OK and snapshot.is_loading:
+        level = muted("READING")
+    moment = stamp(snapshot.now)
+    if clock.is_rewound:
+        away = clock.present - snapshot.now
+        time = [Span(f"{'REWOUND' if away >= 0 else 'AHEAD'} {roughly(abs(away))} to {moment} UTC", Tone.STRONG)]
+    elif snapshot.is_past:
+        time = [Span(f"AS OF {moment} UTC", Tone.STRONG)]
+    else:
+        time = [Span("PAUSED", Tone.WARNING) if clock.is_paused else muted("live"), Span(f" {moment[11:]} UTC")]
+    right = [level, Span("  "), *time, Span(" ")]
+    left = [Span(" neo-tui ", Tone.STRONG), Span(" DEMO " * deployment.is_demo, Tone.WARNING)]
+    left.append(Span(" read-only " * deployment.read_only, Tone.ACCENT))
+    # The end of a long path is what tells deployments apart.
+    room, path = width - line_width(left) - line_width(right) - 3, deployment.label
+    return spread([*left, muted(f" {path if len(path) <= room else '…' + path[len(path) - room + 1 :]}")], right, width)
+
+
+def tabs_line(titles: Sequence[str], current: str) -> Line:
+    line = []
+    for number, title in enumerate(titles, 1):
+        is_current = title == current
+        line += [muted(f" {number}"), Span(f"[{title}]", Tone.ACCENT) if is_current else muted(f" {title} ")]
+    return line
+
+
+def hints_line(hints: Sequence[tuple[str, str]], width: int) -> Line:
+    """The last two, help and quit, always stay."""
+
+    def drawn(shown: Sequence[tuple[str, str]]) -> Line:
+        return [span for key, label in shown for span in (Span(f" {key}", Tone.ACCENT), Span(f" {label} "))]
+
+    kept = list(hints)
+    while len(kept) > 2 and line_width(drawn(kept)) > width:
+        del kept[-3]
+    return drawn(kept)

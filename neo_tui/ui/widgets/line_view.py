@@ -1,0 +1,89 @@
+"""The base of every widget here.
+
+`DataTable` and `Static` repaint whole when one cell changes, which over SSH is kilobytes for each tick of a
+clock. A `LineView` compares what it drew last with what it draws now, and marks only the difference dirty.
+"""
+
+from itertools import zip_longest
+from typing import ClassVar, NamedTuple
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region, Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from neo_tui.views.model import Line, Tone
+
+
+class Painted(NamedTuple):
+    line: Line
+    selected: bool = False
+    """The spans between the first and the last are highlighted."""
+
+
+def _changed_columns(old: Line, new: Line, width: int) -> tuple[int, int]:
+    before, after = ([(char, span.tone) for span in line for char in span.text] for line in (old, new))
+    same = [one == other for one, other in zip_longest(before, after)]
+    if all(same):
+        return 0, 0
+    first, last = same.index(False), len(same) - same[::-1].index(False)
+    start = cell_len("".join(char for char, _ in after[:first]))
+    ends = {cell_len("".join(char for char, _ in cells[:last])) for cells in (before, after)}
+    # Where characters of another width came in, everything after them has moved.
+    end = ends.pop() if len(ends) == 1 else width
+    # A combining mark has no cell of its own, so the cell before it is what changed.
+    return (max(0, start - 2), end) if end == start else (start, end)
+
+
+class LineView(Widget):
+    ALLOW_SELECT = False
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"tone--{name}" for name in (*Tone, "selected")}
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._painted: list[Painted] = []
+        self._painted_size = Size()
+        self._tone_styles: dict[tuple[Tone, bool], Style] = {}
+
+    def draw(self, width: int, height: int) -> list[Painted]:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        width, height = self.size
+        if self.size != self._painted_size:
+            self.refresh()
+            return
+        old, self._painted = self._painted, self.draw(width, height) if width and height else []
+        for y, (was, now) in enumerate(zip_longest(old, self._painted)):
+            if was != now:
+                comparable = was and now and was.selected == now.selected
+                start, end = _changed_columns(was.line, now.line, width) if comparable else (0, width)
+                if end > start:
+                    self.refresh(Region(start, y, end - start, 1))
+
+    def render_line(self, y: int) -> Strip:
+        size = self.size
+        if size != self._painted_size:
+            self._painted_size, self._painted = size, self.draw(*size)
+        line, selected = self._painted[y] if y < len(self._painted) else Painted([])
+        segments = (
+            Segment(span.text, self._style(span.tone, selected and 0 < index < len(line) - 1))
+            for index, span in enumerate(line)
+            if span.text
+        )
+        return Strip(segments).simplify().adjust_cell_length(size.width, self._style(Tone.PLAIN, False))
+
+    def _style(self, tone: Tone, selected: bool) -> Style:
+        if (style := self._tone_styles.get((tone, selected))) is None:
+            style = self.get_component_rich_style(f"tone--{tone}")
+            if selected:
+                highlight = self.get_component_rich_style("tone--selected")
+                style += Style(bgcolor=highlight.bgcolor, reverse=highlight.reverse)
+            self._tone_styles[tone, selected] = style
+        return style
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._tone_styles.clear()

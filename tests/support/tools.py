@@ -1,0 +1,49 @@
+"""Small helpers that many tests share."""
+
+import os
+import shutil
+import socket
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).parents[2]
+NEO_TUI = [sys.executable, "-m", "neo_tui"]
+SHARED = Path(os.environ.get("NEO_TUI_SHARED") or REPOSITORY.parent / "shared")
+
+
+def unavailable(what):
+    """A skip on a laptop is a failure in CI, where nothing may go untested unseen."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not available")
+
+
+def shared(relative):
+    if not (SHARED / relative).exists():
+        unavailable(SHARED / relative)
+    return SHARED / relative
+
+
+def program(name):
+    return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or unavailable(name)
+
+
+def eventually(check, seconds=30):
+    """The first true result. The limit only ends a test that has failed; it measures nothing."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def contents(folder):
+    """Every file and folder below, but for SQLite's own side files."""
+    paths = (path for path in folder.rglob("*") if not path.name.endswith(("-wal", "-shm")))
+    return {path: path.read_bytes() if path.is_file() else None for path in paths}

@@ -24,7 +24,7 @@ os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Pa
 @pytest.fixture(autouse=True)
 def _own_environment(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("NEO_", "LC_", "TEXTUAL", "XDG_")) or name in ("NO_COLOR", "SUDO_USER", "COLUMNS", "LINES"):
+        if name.startswith(("NEO_", "LC_", "XDG_")) or name in ("NO_COLOR", "SUDO_USER", "COLUMNS", "LINES"):
             monkeypatch.delenv(name)
     for name, value in {"HOME": tmp_path / "home", "LANG": "C.UTF-8", "TERM": "xterm-256color"}.items():
         monkeypatch.setenv(name, str(value))

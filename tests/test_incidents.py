@@ -61,7 +61,9 @@ class TestCalls:
             "calls.stalled": (wedged,),
             "calls.unfinished": (abandoned,),
         }
-        assert "running" not in as_text([calls.unfinished_listing(neo.snapshot()), *(f.summary for f in found.values())])
+        assert "running" not in as_text(
+            [calls.unfinished_listing(neo.snapshot()), *(f.summary for f in found.values())]
+        )
 
     def test_a_stall_cools_after_an_hour_without_any_sign_of_life(self, neo):
         neo.call(NOW, duration=None)
@@ -74,7 +76,9 @@ class TestCalls:
     def test_loop_blocks_say_how_sure_their_cause_is(self, neo, cli):
         neo.sql("CREATE TABLE mc_event_loop_block (id, ended_at, duration_ms, gc_ms, call_ids)")
         jobs = ["[]", '["job:a:1"]', str([f"job:b:{n}" for n in range(6)]).replace("'", '"')]
-        neo.sql("INSERT INTO mc_event_loop_block VALUES (1, ?, 9000, 4, ?)", *((NOW - n, j) for n, j in enumerate(jobs)))
+        neo.sql(
+            "INSERT INTO mc_event_loop_block VALUES (1, ?, 9000, 4, ?)", *((NOW - n, j) for n, j in enumerate(jobs))
+        )
         blocks = cli("calls", "--at", NOON, "--json").json["eventLoopBlocks"]
         assert [block["attribution"] for block in blocks] == ["unattributed", "one candidate", "ambiguous"]
 
@@ -111,7 +115,11 @@ class TestPipeline:
     def test_a_missing_folder_is_not_an_empty_one_and_no_count_stops_at_2000(self, neo):
         neo.nodes(neo.summaries(2624, "s", graphDigested=True))
         snapshot = neo.snapshot()
-        assert (snapshot.runs.state, len(snapshot.chroma.value.digested), len(snapshot.graph.value)) == ("empty", 2624, 2624)
+        assert (snapshot.runs.state, len(snapshot.chroma.value.digested), len(snapshot.graph.value)) == (
+            "empty",
+            2624,
+            2624,
+        )
         neo.runs.rmdir()
         assert (neo.snapshot().runs.state, neo.snapshot().runs.path) == ("missing", str(neo.runs))
         assert neo.findings()["source.unreadable"].subjects == (str(neo.runs),)
@@ -195,7 +203,12 @@ class TestCycles:
 
     @pytest.mark.parametrize(
         "ratios",
-        [[0.2] * 11 + [0.79], [0.2 + 0.01 * n for n in range(12)], [0.3 + 0.04 * n for n in range(11)], [0.6, 0.78] * 6],
+        [
+            [0.2] * 11 + [0.79],
+            [0.2 + 0.01 * n for n in range(12)],
+            [0.3 + 0.04 * n for n in range(11)],
+            [0.6, 0.78] * 6,
+        ],
         ids=["one outlier", "too gentle", "too few", "noise"],
     )
     def test_no_forecast_from(self, neo, ratios):
@@ -234,7 +247,9 @@ class TestRepair:
         assert found["repair.blocked"].advice == "Widen the policy, acknowledge each collection, then settle."
         assert "not in the policy: document-missing" in found["residue.escalate"].summary
 
-    @pytest.mark.parametrize("marker", [{"rows": lost(1, "embedding-provider-error")}, {"rows": lost(1), "aborted": ["x"]}])
+    @pytest.mark.parametrize(
+        "marker", [{"rows": lost(1, "embedding-provider-error")}, {"rows": lost(1), "aborted": ["x"]}]
+    )
     def test_what_cannot_be_settled_points_to_the_parking_collection(self, neo, marker):
         neo.marker(**marker)
         with pytest.raises(NeoTuiError, match="remain in the parking collection parked-rows"):
@@ -254,7 +269,10 @@ class TestStorage:
     SMALL = {"checkpoint_blocked_mib": 1, "wal_oversized_mib": 2}  # noqa: RUF012
 
     def test_a_held_reader_blocks_checkpoints_and_afterwards_the_wal_is_only_oversized(self, neo):
-        with closing(sqlite3.connect(neo.db, isolation_level=None)) as writer, closing(sqlite3.connect(neo.db)) as reader:
+        with (
+            closing(sqlite3.connect(neo.db, isolation_level=None)) as writer,
+            closing(sqlite3.connect(neo.db)) as reader,
+        ):
             writer.execute("CREATE TABLE filler (data)")
             reader.execute("BEGIN")
             reader.execute("SELECT * FROM filler").fetchall()

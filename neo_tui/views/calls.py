@@ -11,7 +11,7 @@ from neo_tui.views.parts import MOST_ROWS, bar_glyph, field, figure, identifier,
 
 _UNFINISHED_COLUMNS = (
     Column("Tool"),
-    Column("Call", 8),
+    Column("Call", 8, wide=36),
     Column("Started", 11),
     Column("Elapsed", 9, numeric=True),
     Column("Since then", 22),
@@ -30,7 +30,7 @@ _TOOL_COLUMNS = (
 )
 _SLOW_COLUMNS = (
     Column("What"),
-    Column("Call", 8),
+    Column("Call", 8, wide=36),
     Column("Ended", 11),
     Column("Took", 9, numeric=True),
     Column("Outcome", 22),

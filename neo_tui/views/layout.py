@@ -11,6 +11,7 @@ from neo_tui.views.model import Block, Cell, Column, Line, Listing, Span, Tone
 NATURAL_WIDTH = 40  # what a drawing gets where nothing limits it; a whole UUID fits
 _GAP = Span("  ")
 _LONGEST_TEXT = 4000
+_WIDE_PANE = 112
 
 
 def spans(cell: Cell, width: int = NATURAL_WIDTH) -> Line:
@@ -83,10 +84,14 @@ class Grid:
 
     @classmethod
     def within(cls, columns: Sequence[Column], width: int) -> "Grid":
-        shown = [column for column in columns if column.needs <= width]
-        spare = width - sum(column.width for column in shown) - len(_GAP.text) * (len(shown) - 1)
-        share = max(1, spare // max(1, sum(not column.width for column in shown)))
-        return cls(columns, [(column.width or share) if column.needs <= width else 0 for column in columns])
+        shown = {
+            index: column.wide if column.wide and width >= _WIDE_PANE else column.width
+            for index, column in enumerate(columns)
+            if column.needs <= width
+        }
+        spare = width - sum(shown.values()) - len(_GAP.text) * (len(shown) - 1)
+        share = max(1, spare // max(1, list(shown.values()).count(0)))
+        return cls(columns, [(shown[index] or share) if index in shown else 0 for index in range(len(columns))])
 
     @classmethod
     def around(cls, listing: Listing) -> "Grid":

@@ -39,6 +39,8 @@ class Column(NamedTuple):
     numeric: bool = False
     needs: int = 0
     """Hidden in a pane narrower than this."""
+    wide: int = 0
+    """Its width in a wide pane, where that differs."""
 
 
 class Row(NamedTuple):

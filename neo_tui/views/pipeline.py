@@ -7,16 +7,17 @@ from neo_tui.core.orchestrator import REM_TASK
 from neo_tui.core.pipeline import CONFLICT_CAP, SessionNodes, Summaries, bare_session_id
 from neo_tui.core.reading import Reading, State
 from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import counted
 from neo_tui.core.times import midnight, roughly
 from neo_tui.views.cycles import cycles_listing, progress_line
 from neo_tui.views.model import Block, Cell, Column, Line, Listing, Row, Span, Tone
 from neo_tui.views.parts import MOST_ROWS, PRESENT_DAY, field, figure, muted, when
 
 _SESSION_COLUMNS = (
-    Column("Session"),
+    Column("Session", 36),
     Column("State", 13),
     Column("Entities", 8, numeric=True),
-    Column("Last active", 11),
+    Column("Last active"),
 )
 
 
@@ -27,7 +28,7 @@ def _unknown(reading: Reading[Any], now: int, last_good: str = "") -> Span:
         return Span(
             f"was {last_good} {roughly(now - reading.last_good_at)} ago; now {reading.why_unknown}", Tone.UNKNOWN
         )
-    return Span(f"unknown, {reading.why_unknown}", Tone.UNKNOWN)
+    return Span(reading.why_unknown, Tone.UNKNOWN)
 
 
 def _summaries(summaries: Summaries | None) -> str:
@@ -41,7 +42,7 @@ def _axes(snapshot: Snapshot) -> list[Line]:
     chroma, graph, handoff, now = snapshot.chroma, snapshot.graph, snapshot.handoff, snapshot.now
     nodes = [_unknown(graph, now, "" if graph.last_good is None else f"{len(graph.last_good):,}")]
     if graph.value is not None:
-        nodes = [Span(f"{len(graph.value):,}")]
+        nodes = [Span(counted(len(graph.value), "session node"))]
     if missing := snapshot.digested_without_node:
         nodes.append(Span(f" · {len(missing):,} digested without one", Tone.CRITICAL))
     conflicts = _unknown(handoff, now, "" if handoff.last_good is None else str(handoff.last_good))
@@ -49,7 +50,7 @@ def _axes(snapshot: Snapshot) -> list[Line]:
         conflicts = Span(f"{handoff.value} or more" if handoff.value >= CONFLICT_CAP else str(handoff.value))
     return [
         field("Summaries", _summaries(chroma.value) or _unknown(chroma, now, _summaries(chroma.last_good))),
-        field("Session nodes", *nodes),
+        field("Graph", *nodes),
         field("Conflicts", conflicts),
     ]
 

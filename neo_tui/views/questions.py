@@ -36,7 +36,8 @@ def _trend(faq: Faq, today: int) -> Drawing:
     def draw(width: int) -> Line:
         edges = [today + DAY * (1 - back) - 1 for back in range(_TREND_DAYS, -1, -1)]
         asked = [sum(bisect_right(wording.asked_at, edge) for wording in faq.variants) for edge in edges]
-        days = sparkline([asked[day + 1] - asked[day] for day in range(_TREND_DAYS)])
+        counts = [asked[day + 1] - asked[day] for day in range(_TREND_DAYS)]
+        days = sparkline(counts, max(*counts, 3) * 4 / 3)  # short of full height, so that rows do not touch
         return [muted("·") if bar == " " else Span(bar, Tone.ACCENT) for bar in days]
 
     return draw
@@ -75,7 +76,7 @@ def faqs_listing(snapshot: Snapshot, faqs: Sequence[Faq] | None = None) -> Listi
     if questions is None:
         return Listing("Frequent questions", notes=notes)
     if concepts.value is None and concepts.state is not State.UNREADABLE:
-        notes.append(muted("There are no concept files, so guide coverage is unknown and no gap is claimed"))
+        notes += [muted("No concept files: guide coverage is unknown, and no gap is claimed")] * bool(questions.faqs)
     else:
         notes += trouble(concepts, now)
     notes += trouble(snapshot.grouping, now) if snapshot.grouping.problems else []

@@ -3,11 +3,12 @@
 import shlex
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from neo_tui.core import values
 from neo_tui.core.ledger import EMPTY_LEDGER, recorded_at
 from neo_tui.core.memo import remember_last
-from neo_tui.core.reading import State
+from neo_tui.core.reading import Reading, State
 from neo_tui.core.repair import Marker, Residue
 from neo_tui.core.residue import Judgement, judge, repair_context
 from neo_tui.core.settings import Settings
@@ -40,12 +41,15 @@ def _verdict(judgement: Judgement) -> Span:
     return Span(outcome.upper(), {ESCALATE: Tone.CRITICAL, ACCEPTED_LOSS: Tone.INFO}.get(outcome, Tone.OK))
 
 
-def _marker_trouble(snapshot: Snapshot) -> list[Cell]:
-    """A folder that is not there yet only means that no repair has run."""
-    broken = [each for each in (*snapshot.markers, snapshot.ledger) if each.state is State.UNREADABLE or each.problems]
-    if snapshot.repair.state in (State.OFF, State.LOADING):
-        broken.append(snapshot.repair)
+def _damage(snapshot: Snapshot, *readings: Reading[Any]) -> list[Cell]:
+    """A folder that is not there yet is no damage: it only means that no repair has run."""
+    broken = (each for each in readings if each.state is State.UNREADABLE or each.problems)
     return [note for reading in broken for note in trouble(reading, snapshot.now)]
+
+
+def _marker_trouble(snapshot: Snapshot) -> list[Cell]:
+    unread = trouble(snapshot.repair, snapshot.now) if snapshot.repair.state in (State.OFF, State.LOADING) else []
+    return unread + _damage(snapshot, *snapshot.markers)
 
 
 def shown_judgements(snapshot: Snapshot) -> list[Judgement]:
@@ -85,8 +89,8 @@ def _marker_lines(marker: Marker, now: int) -> list[Line]:
     if marker.loaded_count is not None and marker.source_count is not None:
         facts.append(f"{marker.loaded_count:,} of {marker.source_count:,} loaded")
     facts += [f"aborted: {listed(marker.aborted)}"] * bool(marker.aborted)
-    facts += [f"parked in {marker.parking_name}"] * bool(marker.parking_name)
-    return lines + [field("", "; ".join(facts))] * bool(facts)
+    lines += [field("Progress", "; ".join(facts))] * bool(facts)
+    return lines + [field("Parked in", marker.parking_name or "")] * bool(marker.parking_name)
 
 
 def repair_listing(snapshot: Snapshot) -> Listing:
@@ -138,9 +142,8 @@ def accepted_listing(snapshot: Snapshot) -> Listing:
     for loss in reversed(snapshot.auto_accepted.value or ()):
         cells = (when(loss.settled_at, now), Span("Neo itself", Tone.ACCENT), loss.collection, figure(loss.total))
         rows.append(Row(loss.fingerprint or "?", (*cells, muted("settled automatically"))))
-    auto = snapshot.auto_accepted
-    notes = trouble(auto, now) if auto.state is State.UNREADABLE or auto.problems else []
-    return Listing("Accepted loss", _ACCEPTED_COLUMNS, rows, notes, muted("None on record"))
+    notes = _damage(snapshot, snapshot.ledger, snapshot.auto_accepted)
+    return Listing("Accepted loss", _ACCEPTED_COLUMNS, rows, notes, "" if notes else muted("None on record"))
 
 
 def residue_facts(judgement: Judgement, settings: Settings) -> list[Line]:

@@ -7,7 +7,7 @@ from neo_tui.core.times import roughly, stamp
 from neo_tui.views.model import Cell, Column, Line, Listing, Row, Span
 from neo_tui.views.parts import PRESENT_DAY, field, figure, muted, trouble
 
-_LOG_COLUMNS = (Column("Table", 17), Column("Rows", 12, numeric=True), Column("Oldest", 22), Column("File"))
+_LOG_COLUMNS = (Column("Table", 16), Column("Rows", 11, numeric=True), Column("Oldest", 20), Column("File"))
 
 
 def _file_name(size: DatabaseSize) -> str:
@@ -40,9 +40,9 @@ def logs_listing(snapshot: Snapshot) -> Listing:
                 oldest = Span(
                     f"{stamp(log.oldest_at)[:10]}, {roughly(snapshot.now - log.oldest_at)} ago", rank=log.oldest_at
                 )
-            rows.append(Row(log.table, (log.table, figure(log.rows), oldest, muted(_file_name(size)))))
+            rows.append(Row(log.table, (log.table, figure(log.rows), oldest, muted(_file_name(size).removesuffix(".sqlite")))))
         if size.graph_log_rows is not None:
             estimate = figure(size.graph_log_rows, "~{:,}".format)
             about = muted(f"about {byte_size(size.graph_log_bytes)}")
-            rows.append(Row("GraphLog", ("GraphLog", estimate, about, muted(_file_name(size)))))
+            rows.append(Row("GraphLog", ("GraphLog", estimate, about, muted(_file_name(size).removesuffix(".sqlite")))))
     return Listing("Logs", _LOG_COLUMNS, rows, empty=muted("Unknown" if snapshot.storage.shown is None else "None"))

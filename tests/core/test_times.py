@@ -6,7 +6,8 @@ from tests.support.neo import NOW
 
 
 @pytest.mark.parametrize(
-    ("text", "length"), [("90s", 90_000), ("15m", 15 * MINUTE), (" 24H ", DAY), ("1h 30m", 90 * MINUTE), ("1.5d", 36 * HOUR)]
+    ("text", "length"),
+    [("90s", 90_000), ("15m", 15 * MINUTE), (" 24H ", DAY), ("1h 30m", 90 * MINUTE), ("1.5d", 36 * HOUR)],
 )
 def test_durations(text, length):
     assert parse_duration(text) == length

@@ -23,7 +23,9 @@ def outcomes(neo, **flags):
 def test_the_record_and_its_effect(neo, cli):
     neo.marker(lost(2))
     fingerprint = neo.fingerprint()
-    record = cli("ack", MEMORY, "--fingerprint", fingerprint.upper(), "--note", " why ", "--operator", "ops", "--json").json
+    record = cli(
+        "ack", MEMORY, "--fingerprint", fingerprint.upper(), "--note", " why ", "--operator", "ops", "--json"
+    ).json
     assert record == json.loads(neo.ledger_path.read_text())
     assert record | {"acknowledgedAt": 0, "recordedAt": 0} == {
         "schemaVersion": 1,

@@ -116,7 +116,10 @@ def in_a_child(command, hindrance, number):
 @pytest.mark.parametrize("action", [Ack, Settle, PruneRuns, PruneTelemetry])
 @pytest.mark.parametrize(
     ("hindrance", "numbers", "ending"),
-    [(killed_at_line, range(0, 5000, 3), -signal.SIGKILL), (out_of_disk_at_byte, [int(1.5**n) for n in range(8, 40)], 1)],
+    [
+        (killed_at_line, range(0, 5000, 3), -signal.SIGKILL),
+        (out_of_disk_at_byte, [int(1.5**n) for n in range(8, 40)], 1),
+    ],
     ids=["killed", "disk full"],
 )
 def test_interrupted(neo, cli, tmp_path, monkeypatch, action, hindrance, numbers, ending):

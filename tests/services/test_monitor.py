@@ -74,7 +74,9 @@ def test_without_file_events_every_source_that_is_deleted_and_made_again_recover
 def test_without_the_timer_file_events_alone_follow_a_folder_that_is_made_again(neo, start, monkeypatch):
     timerless = monitor_module._FILES._replace(interval=1000)
     monkeypatch.setattr(monitor_module, "_LONGEST_REST_SECONDS", 1000)
-    monkeypatch.setattr(monitor_module, "_LANES", [timerless if e is monitor_module._FILES else e for e in monitor_module._LANES])
+    monkeypatch.setattr(
+        monitor_module, "_LANES", [timerless if e is monitor_module._FILES else e for e in monitor_module._LANES]
+    )
     monkeypatch.setattr(monitor_module, "_FILES", timerless)
     monitor = start()
     for ended in (NOW - HOUR, NOW):
@@ -114,5 +116,7 @@ def test_travelling_never_shows_one_instants_calls_under_anothers_clock(neo, sta
     for minutes in (3, 7, 5, 0):
         monitor.travel(NOW - minutes * MINUTE)
         eventually(lambda minutes=minutes: (NOW - minutes * MINUTE, 10 - minutes) in seen)
-        assert monitor.is_rewound == monitor.snapshot.is_past == (monitor.snapshot.timeline is not None) == bool(minutes)
+        assert (
+            monitor.is_rewound == monitor.snapshot.is_past == (monitor.snapshot.timeline is not None) == bool(minutes)
+        )
     assert len(seen) == 4

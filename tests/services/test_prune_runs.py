@@ -35,7 +35,9 @@ def test_it_keeps_the_truly_newest_and_archives_the_rest(runs, cli):
     assert done["removed"] == planned["removed"] == [name(2), name(3), name(4), "old.jsonl"]
     assert set(os.listdir(runs.runs)) == {name(0), name(1), "new.jsonl", "active-rem-call.json", "folder.jsonl"}
     with tarfile.open(done["archive"]) as archive:
-        assert {each.name: archive.extractfile(each).read() for each in archive} == {n: before[n] for n in done["removed"]}
+        assert {each.name: archive.extractfile(each).read() for each in archive} == {
+            n: before[n] for n in done["removed"]
+        }
     assert runs.ledger()[0]["files"] == done["removed"]
 
 

@@ -19,7 +19,9 @@ FUTURE = NOW + 9000 * DAY
 def dump(neo, db=None):
     with closing(sqlite3.connect(db or neo.db)) as connection:
         connection.text_factory = bytes
-        tables = [name.decode() for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        tables = [
+            name.decode() for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        ]
         return {table: sorted(connection.execute(f"SELECT * FROM {table}"), key=repr) for table in tables}
 
 
@@ -40,7 +42,10 @@ def test_old_finished_rows_go_into_a_private_archive_and_come_back_whole(neo, cl
     assert "lowers FAQ counts" in planned.err
     assert (dump(neo), neo.state.exists()) == (before[0], False)
     tables = cli(*PRUNE, "--yes").json["tables"]
-    assert [(t["rows"], t["unfinishedKept"], t["database"]) for t in tables] == [(300, 1, str(neo.db)), (2, 0, str(home))]
+    assert [(t["rows"], t["unfinishedKept"], t["database"]) for t in tables] == [
+        (300, 1, str(neo.db)),
+        (2, 0, str(home)),
+    ]
     assert remaining(neo) == kept
     assert dump(neo) | {"mc_tool_call_log": []} == before[0] | {"mc_tool_call_log": []}
     archive = Path(tables[0]["archive"])

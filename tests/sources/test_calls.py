@@ -59,7 +59,9 @@ def test_the_past_has_no_later_call_and_no_later_ending(neo, calls):
 
 def test_good_rows_show_beside_values_of_the_wrong_type(neo, calls):
     neo.calls([NOW - MINUTE] * 5)
-    for rowid, change in enumerate(("tool = CAST(x'ff41' AS TEXT)", "timestamp = 'noon'", "id = x'00', tool = NULL"), 1):
+    for rowid, change in enumerate(
+        ("tool = CAST(x'ff41' AS TEXT)", "timestamp = 'noon'", "id = x'00', tool = NULL"), 1
+    ):
         neo.sql(f"UPDATE mc_tool_call_log SET {change} WHERE rowid = {rowid}")
     assert {tool["tool"]: tool["calls"] for tool in calls()["tools"]} == {"healthcheck": 2, "\ufffdA": 1, "?": 1}
 
@@ -77,7 +79,12 @@ def test_an_unreadable_log_is_unknown_not_zero(neo, calls, damage, state, cause)
     neo.cycle(NOW)
     damage(neo)
     found, snapshot = calls(), neo.snapshot()
-    assert (found["status"], found["totalCalls"], found["totalUnfinished"], found["tools"]) == ("unavailable", None, None, [])
+    assert (found["status"], found["totalCalls"], found["totalUnfinished"], found["tools"]) == (
+        "unavailable",
+        None,
+        None,
+        [],
+    )
     assert (snapshot.calls.state, snapshot.runs.state) == (state, "ok")
     assert cause in found["problems"][0]
     assert [finding.code for finding in snapshot.findings] == ["source.unreadable"]

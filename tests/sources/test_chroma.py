@@ -25,7 +25,16 @@ def chroma(tmp_path_factory):
     import chromadb
 
     folder, port = tmp_path_factory.mktemp("chroma"), free_port()
-    command = [Path(sys.executable).with_name("chroma"), "run", "--path", folder, "--host", "127.0.0.1", "--port", str(port)]
+    command = [
+        Path(sys.executable).with_name("chroma"),
+        "run",
+        "--path",
+        folder,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+    ]
 
     def is_up():
         with socket.socket() as probe:

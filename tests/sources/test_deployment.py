@@ -121,7 +121,11 @@ def test_context_values_say_where_they_came_from(neo, cli, monkeypatch):
 
 
 def test_exit_codes(neo, cli):
-    assert [cli(*words).code for words in (["calls", "--since", "x"], ["status", "--nope"], ["cycle", "x"])] == [2, 3, 1]
+    assert [cli(*words).code for words in (["calls", "--since", "x"], ["status", "--nope"], ["cycle", "x"])] == [
+        2,
+        3,
+        1,
+    ]
     assert "needs a terminal" in cli("--root", neo.root).err
     neo.call(NOW - 10**6, duration=10**5)
     assert cli("status", "--at", "2026-12-01T12:00Z").code == 1

@@ -98,7 +98,12 @@ def test_no_cut_of_a_marker_reads_as_no_residue(neo, cli):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"unrecoverable": "many"}, {"unrecoverableByCollection": []}, {"unrecoverableByCollection": {"a": 3}}, {"aborted": "x"}],
+    [
+        {"unrecoverable": "many"},
+        {"unrecoverableByCollection": []},
+        {"unrecoverableByCollection": {"a": 3}},
+        {"aborted": "x"},
+    ],
 )
 def test_residue_of_the_wrong_type_is_unreadable(neo, fields):
     neo.marker(**fields)

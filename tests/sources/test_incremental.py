@@ -26,7 +26,9 @@ class Traffic:
 
     def insert(self):
         for _ in range(self.chance.randint(1, 3)):
-            starts = [self.now - int(self.chance.expovariate(1 / (20 * MINUTE))) for _ in range(self.chance.randint(1, 9))]
+            starts = [
+                self.now - int(self.chance.expovariate(1 / (20 * MINUTE))) for _ in range(self.chance.randint(1, 9))
+            ]
             durations = [1, 7, 7, 900, 70_000, 20 * MINUTE, *[None, None] * (self.neo.shape != "13.1")]
             self.neo.calls(starts, self.chance.choice("abc"), self.chance.choice(durations), self.chance.randint(0, 1))
 
@@ -34,7 +36,9 @@ class Traffic:
         if self.neo.shape != "13.1":
             length = self.chance.choice([5, 80_000])
             done = f"duration_ms = {length}, completed_at = timestamp + {length}, success = 1"
-            self.neo.sql(f"UPDATE {LOG} SET {done} WHERE duration_ms IS NULL AND rowid % 3 = {self.chance.randrange(3)}")
+            self.neo.sql(
+                f"UPDATE {LOG} SET {done} WHERE duration_ms IS NULL AND rowid % 3 = {self.chance.randrange(3)}"
+            )
 
     def let_time_pass(self):
         self.now += self.chance.choice([1, MINUTE, 10 * MINUTE, 70 * MINUTE, -MINUTE])
@@ -147,5 +151,8 @@ def test_questions_and_the_graph_follow_too(neo, seed):
             for change in chance.choices(changes, [5, 1, 1, 2, 1, 1], k=2):
                 change()
             expected, questions = neo.snapshot(), sources["questions"].read(Moment(NOW))
-            assert (questions.value.faqs, questions.problems) == (expected.questions.value.faqs, expected.questions.problems)
+            assert (questions.value.faqs, questions.problems) == (
+                expected.questions.value.faqs,
+                expected.questions.problems,
+            )
             assert sources["graph"].read(Moment(NOW)).value == expected.graph.value

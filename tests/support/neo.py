@@ -17,7 +17,9 @@ SHAPES = ("13.1", "migrated", "new")
 TERMINAL = "document-absent"
 MEMORY = "neo-agent-memory"
 
-_HEAD = "id TEXT PRIMARY KEY, agent_id TEXT, user_id TEXT, session_id TEXT, sequence_id TEXT, timestamp INTEGER, tool TEXT"
+_HEAD = (
+    "id TEXT PRIMARY KEY, agent_id TEXT, user_id TEXT, session_id TEXT, sequence_id TEXT, timestamp INTEGER, tool TEXT"
+)
 _TAIL = (
     "failure_stage TEXT, error_code TEXT, error_name TEXT, error_message TEXT, args_bytes INTEGER, result_bytes INTEGER"
 )
@@ -146,7 +148,9 @@ class Neo:
         stores.write_json(self.data / relative, document)
 
     def deployment(self, environ=None, **flags):
-        return locate({"root": str(self.root), **flags}, {"HOME": str(self.root / "home"), **(environ or {})}, self.root)
+        return locate(
+            {"root": str(self.root), **flags}, {"HOME": str(self.root / "home"), **(environ or {})}, self.root
+        )
 
     def snapshot(self, now=NOW, **flags):
         return read_snapshot(self.deployment(**flags), clock=lambda: now)

@@ -78,6 +78,7 @@ class ConfirmDialog(ModalScreen[str]):
         except (NeoTuiError, OSError) as error:
             self._body.show([Span(_sentence(explain(error)), Tone.WARNING)])
         self._planned_for = inputs
+        self.query_one("#confirm").disabled = self._plan is None
         self._describe()
 
     def _describe(self) -> None:
@@ -94,7 +95,9 @@ class ConfirmDialog(ModalScreen[str]):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         entries = list(self.query(Input))
-        self.set_focus([*entries, self.query_one("#confirm")][entries.index(event.input) + 1])
+        following = [*entries, self.query_one("#confirm")][entries.index(event.input) + 1]
+        if not following.disabled:
+            self.set_focus(following)
 
     def on_key(self, event: events.Key) -> None:
         """Typing while a button has the focus goes to the field that needs it."""

@@ -34,6 +34,7 @@ class Pane(LineView, can_focus=True):
         self._top = 0
         self._first_row_y = 1
         self._page = 1
+        self._was_moved = False
         self._grid: tuple[object, Grid] | None = None
         self._row_lines: dict[str, tuple[Row, Line]] = {}
 
@@ -46,8 +47,13 @@ class Pane(LineView, can_focus=True):
             return
         grows_with_notes = not self.can_focus
         height = len(self._notes(self.size.width)) if grows_with_notes else 0
+        was_on_first_page = self.rows.cursor < self._page
         self.listing = listing
         self.rows.replace(listing.rows)
+        if was_on_first_page and self.rows.cursor >= self._page and not (self._was_moved and self.has_focus):
+            # New rows have pushed a selection that nobody is using out of sight. Following it would
+            # leave a monitor that has been open for weeks showing weeks-old rows.
+            self.rows.move_to(0)
         if grows_with_notes and len(self._notes(self.size.width)) != height:
             self.refresh(layout=True)
         self.redraw()
@@ -74,6 +80,7 @@ class Pane(LineView, can_focus=True):
         self._moved()
 
     def _moved(self) -> None:
+        self._was_moved = True
         self.redraw()
         self.post_message(self.Moved())
 
@@ -124,7 +131,7 @@ class Pane(LineView, can_focus=True):
         if room - len(lines) >= _ROOM_FOR_HEADER and any(column.title for column in self.listing.columns):
             lines.append(clip(grid.header(), inner))
         if room >= _ROOM_FOR_CAPTION and rows[self.rows.cursor].caption:
-            caption = [*wrap(rows[self.rows.cursor].caption, inner), []][:_CAPTION_LINES]
+            caption = [[], *wrap(rows[self.rows.cursor].caption, inner)[:_CAPTION_LINES]][-_CAPTION_LINES:]
         self._first_row_y, self._page = len(lines) + 1, max(1, room - len(lines) - len(caption))
         self._top = max(0, min(self._top, self.rows.cursor, len(rows) - self._page), self.rows.cursor - self._page + 1)
 

@@ -1,0 +1,207 @@
+"""The commands, with a real HTTP server in the place of the deployment's model server."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tests.support.neo import NOW
+
+KEYS = ["rotate the key", "key rotation", "key rotation"]
+
+
+class Endpoint(HTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Embeddings)
+        self.asked, self.keys, self.status, self.spoil = [], set(), 200, lambda data: data
+
+
+class Embeddings(BaseHTTPRequestHandler):
+    def do_POST(self):
+        texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+        self.server.asked += texts
+        self.server.keys.add((self.path, self.headers["Authorization"]))
+        topics = ("key", "theme", "window")
+        vectors = [[3.0 * (topic in text.lower()) for topic in topics] + [0.1] for text in texts]
+        data = [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)][::-1]
+        self.send_response(self.server.status)
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": self.server.spoil(data), "echo": "SECRET"}).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def endpoint(neo, monkeypatch):
+    with Endpoint() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        (neo.root / ".env").write_text(
+            f"NEO_OPENAI_COMPATIBLE_HOST=http://127.0.0.1:{server.server_port}\n"
+            "NEO_OPENAI_COMPATIBLE_EMBEDDING_MODEL=m\nNEO_OPENAI_COMPATIBLE_API_KEY=SECRET\n"
+        )
+        monkeypatch.setenv("NEO_TUI_EMBEDDER", "endpoint")
+        yield server
+        server.shutdown()
+
+
+def saved(neo):
+    return neo.sql("SELECT * FROM kb_query_faqs")
+
+
+def test_a_second_run_embeds_only_new_texts_and_the_monitor_reads_the_cache(neo, cli, endpoint):
+    neo.ask(*KEYS)
+    assert neo.snapshot().questions.value.method == "exact"
+    (faq,) = cli("faqs", "--json").json["faqs"]
+    assert (faq["variants"], faq["count"]) == (["key rotation", "rotate the key"], 3)
+    assert endpoint.keys == {("/v1/embeddings", "Bearer SECRET")}
+
+    endpoint.asked.clear()
+    neo.ask(*["swap the key"] * 4)
+    cli("status")
+    live = neo.snapshot().questions.value
+    assert (live.method, live.not_embedded, [each.count for each in live.faqs], endpoint.asked) == (
+        "semantic",
+        1,
+        [4, 3],
+        [],
+    )
+    assert cli("faqs", "--json").json["faqs"][0]["count"] == 7
+    assert endpoint.asked == ["swap the key"]
+
+
+def test_trying_another_threshold_leaves_the_monitors_grouping_alone(neo, cli, endpoint):
+    neo.ask(*KEYS, "key theme")
+    assert cli("faqs", "--json").json["faqs"][0]["count"] == 3
+    assert cli("faqs", "--threshold", "0.6", "--json").json["faqs"][0]["count"] == 4
+    assert neo.snapshot().questions.value.faqs[0].count == 3
+
+
+def test_without_a_model_it_falls_back_and_says_so_and_never_tries_the_endpoint(neo, cli, endpoint):
+    neo.ask(*KEYS, "Key rotation?")
+    result = cli("faqs", "--embedder", "local", "--model", "./no-such-folder", "--json")
+    assert (result.code, result.json["method"], result.json["faqs"][0]["count"], endpoint.asked) == (0, "exact", 3, [])
+    assert "only exact repeats are grouped" in result.err
+
+
+def test_without_the_extra_it_falls_back_too(neo):
+    neo.ask(*KEYS)
+    script = "import sys; sys.modules['numpy'] = None; from neo_tui.cli import main; main(['faqs', '--json'])"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["method"] == "exact"
+    assert "`embeddings` extra is not installed" in done.stderr
+
+
+def test_a_model_from_a_folder(neo, cli, model, tmp_path):
+    neo.ask("How do I rotate the backup key?", "Steps to rotate the backup key", "How can the backup key be rotated?")
+    folder = shutil.copytree(model._fetch(""), tmp_path / "model")
+    assert cli("faqs", "--model", folder, "--json").json["faqs"][0]["count"] == 3
+
+
+def test_gaps_are_judged_on_the_best_match_and_not_claimed_without_concepts(neo, cli, endpoint):
+    neo.ask(*KEYS, *["change the theme"] * 4, *["open a window"] * 5)
+    found = cli("gaps", "--json").json
+    assert (found["gaps"], found["coverageKnown"]) == ([], False)
+    assert cli("faqs", "--json").json["faqs"][0]["hasStrongGuideCoverage"] is None
+    assert "kb.demand-gap" not in neo.findings()
+
+    neo.concepts(("keys", "Key Rotation", "", False), ("looks", "Key colours of a theme", "", True))
+    gaps = cli("gaps", "--json").json["gaps"]
+    assert [(gap["tag"], gap["canonicalQuery"], gap["relatedConceptIds"]) for gap in gaps] == [
+        ("[KB_DEMAND_GAP]", "open a window", []),
+        ("[KB_DEMAND_GAP]", "key rotation", ["keys", "looks"]),
+    ]
+    assert neo.findings()["kb.demand-gap"].subjects == tuple(gap["clusterId"] for gap in gaps)
+
+
+def test_saving_replaces_neos_table_and_is_in_the_ledger(neo, cli, endpoint):
+    neo.ask(*KEYS, at=NOW, success=0)
+    neo.concepts(("keys", "Key Rotation", "", True))
+    assert cli("faqs", "--save", "--json").json["saved"] is False
+    for _ in range(2):
+        assert cli("faqs", "--save", "--yes").code == 0
+    ((*row, _updated_at),) = saved(neo)
+    variants = '["key rotation", "rotate the key"]'
+    digest = hashlib.sha256(b"key rotation").hexdigest()
+    assert row == [digest, "key rotation", "key rotation", variants, 3, 3, NOW, NOW, '["keys"]', 1, 0.75]
+    assert [entry["type"] for entry in neo.ledger()] == ["save-faqs"] * 2
+
+
+def break_a_concept_line(neo, endpoint):
+    neo.concepts(("keys", "Key", "", True))
+    with (neo.data / "concepts/nodes.jsonl").open("a") as nodes:
+        nodes.write('{"id": "half')
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda neo, endpoint: neo.sql("DELETE FROM kb_query_log"), "the question log is empty"),
+        (lambda neo, endpoint: neo.ask(None), "1 question with no text"),
+        (lambda neo, endpoint: neo.ask("x" * 100_000), "1 question of over 2,000 characters"),
+        (break_a_concept_line, "nodes.jsonl: skipped line 2"),
+        (lambda neo, endpoint: setattr(endpoint, "status", 500), "HTTP 500"),
+        (lambda neo, endpoint: setattr(endpoint, "spoil", lambda data: data * 2), "2 vectors for 1 texts"),
+        (lambda neo, endpoint: setattr(endpoint, "spoil", lambda data: [{"embedding": "x"}]), "one vector for each"),
+        (lambda neo, endpoint: setattr(endpoint, "spoil", lambda data: [{"embedding": [1]}]), "different sizes"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_the_saved_table(neo, cli, endpoint, damage, cause):
+    neo.ask(*KEYS)
+    cli("faqs", "--save", "--yes")
+    before = saved(neo)
+    neo.ask("a new key")
+    damage(neo, endpoint)
+    result = cli("faqs", "--save", "--yes")
+    assert (result.code, saved(neo)) == (1, before)
+    assert cause in result.err
+    assert "SECRET" not in result.out + result.err
+
+
+def test_skipped_input_can_be_allowed(neo, cli, endpoint):
+    neo.ask(*KEYS, None)
+    assert cli("faqs", "--save", "--yes", "--allow-skipped").code == 0
+    assert len(saved(neo)) == 1
+
+
+LABELLED = [("a", "old key, or new"), ("a", "the key"), ("b", "a lost key"), ("b", "a thème")]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "".join(json.dumps({"group": group, "text": text}) + "\n" for group, text in LABELLED).encode(),
+        json.dumps([{"Group": group, "Text": text} for group, text in LABELLED], indent=2).encode("utf-16"),
+        ("group,text\n" + "".join(f'{group}, "{text}"\n' for group, text in LABELLED)).encode("utf-8-sig"),
+        ("Export\r\n\r\nText;Group;\r\n;;\r\n" + "".join(f"{t};{g} ;\r\n" for g, t in LABELLED)).encode("cp1252"),
+    ],
+    ids=["JSONL", "JSON", "CSV", "spreadsheet"],
+)
+def test_calibrate(neo, cli, endpoint, data):
+    (neo.root / "labelled").write_bytes(data)
+    found = cli("calibrate", "labelled", "--json").json
+    assert found["thresholds"][5] == {"threshold": 0.75, "precision": pytest.approx(1 / 3), "recall": 0.5, "f1": 0.4}
+    assert found["best"] in found["thresholds"]
+    assert "a thème" in endpoint.asked
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"group": "a", "text": "x"}\n{"group": "a"', "line 2: not valid JSON"),
+        ("group,text\na,x\n,y", "line 3 has no group"),
+        ("group,text\na,one, two", "line 2 has more fields"),
+        ("group,text\na,x\nb,y", "nothing to measure"),
+        ("a,x", "a header that names"),
+    ],
+)
+def test_a_bad_calibration_file_names_the_line(tmp_path, cli, text, cause):
+    (tmp_path / "labelled").write_text(text)
+    result = cli("calibrate", "labelled")
+    assert result.code == 1
+    assert cause in result.err

@@ -1,0 +1,161 @@
+"""The real program on a real pty."""
+
+import os
+import re
+import signal
+import sqlite3
+import sys
+import termios
+from contextlib import closing
+
+import psutil
+import pytest
+
+from neo_tui.services.clock import wall_clock
+from tests.support.neo import lost
+from tests.support.terminal import Terminal
+from tests.support.tools import NEO_TUI, eventually
+
+READY = "No cycle has ended yet"
+
+
+def with_prelude(code, *arguments):
+    return [sys.executable, "-c", f"{code}\nfrom neo_tui.cli import main\nmain({list(arguments)})"]
+
+
+def test_what_another_process_writes_appears_without_a_key_press(neo):
+    with Terminal(NEO_TUI) as terminal:
+        terminal.wait_for(READY)
+        neo.call(wall_clock(), "wedge\x1b]0;owned\x07", None)
+        terminal.wait_for("wedge\ufffd]0;owned")
+        neo.cycle(wall_clock(), 3_000_000)
+        terminal.wait_for("OVERFLOW")
+        neo.marker(lost(2))
+        terminal.wait_for("ESCALATE")
+        terminal.type(b"\xe9\xff")  # from a terminal that is not set to UTF-8
+        terminal.type("a")
+        terminal.wait_for("Fingerprint")
+        terminal.type("typed in one burst\r")
+        terminal.wait_for("typed in one burst")
+        terminal.type("\r")
+        terminal.wait_for("ACCEPTED-LOSS")
+        assert b"\x1b]0;owned" not in terminal.output
+    assert neo.ledger()[0]["note"] == "typed in one burst"
+
+
+@pytest.mark.parametrize("how", ["SIGHUP", "SIGHUP ignored", "no SIGHUP"])
+def test_closing_the_pty_ends_the_process(neo, how):
+    command = ["sh", "-c", 'trap "" HUP; exec "$@"', "sh", *NEO_TUI] if how == "SIGHUP ignored" else NEO_TUI
+    with Terminal(command, controlling=how != "no SIGHUP") as terminal:
+        terminal.wait_for(READY)
+        terminal.hang_up()
+        assert terminal.process.wait(3) != 0
+
+
+@pytest.mark.parametrize(("ending", "code"), [("q", 0), ("\x03", 0), (signal.SIGTERM, 143), (signal.SIGINT, 130)])
+def test_the_terminal_is_restored_after(neo, ending, code):
+    with Terminal(NEO_TUI) as terminal:
+        terminal.wait_for(READY)
+        assert not terminal.is_restored
+        terminal.type(ending) if isinstance(ending, str) else terminal.process.send_signal(ending)
+        assert (terminal.wait_for_exit(), terminal.is_restored) == (code, True)
+
+
+def test_a_crash_restores_the_terminal_exits_1_and_prints_no_payload(neo):
+    prelude = "from neo_tui.ui.app import MonitorApp\nMonitorApp.action_help = lambda self, local='SECRET': {}[local]"
+    with Terminal(with_prelude(prelude)) as terminal:
+        terminal.wait_for(READY)
+        terminal.type("?")
+        assert (terminal.wait_for_exit(), terminal.is_restored) == (1, True)
+        assert (b"crashed with KeyError" in terminal.output, b"SECRET" in terminal.output) == (True, False)
+
+
+def checkpoint_goes_through(neo):
+    with closing(sqlite3.connect(neo.db, isolation_level=None, timeout=5)) as writer:
+        neo.calls([wall_clock()] * 50)
+        return writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone() == (0, 0, 0)
+
+
+def test_a_paused_suspended_or_unread_monitor_never_blocks_a_truncating_checkpoint(neo):
+    with Terminal(NEO_TUI) as terminal:
+        terminal.wait_for(READY)
+        terminal.type(" ")
+        terminal.wait_for("PAUSED")
+        assert checkpoint_goes_through(neo)
+
+        terminal.type(" \x1a")
+        terminal.wait_for(lambda: psutil.Process(terminal.process.pid).status() == psutil.STATUS_STOPPED)
+        assert checkpoint_goes_through(neo)
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.wait_for(lambda: not terminal.is_restored)
+
+        termios.tcflow(terminal.slave, termios.TCOOFF)
+        for _ in range(40):
+            terminal.type("21")
+            assert checkpoint_goes_through(neo)
+        terminal.process.terminate()
+        assert terminal.process.wait(10) == 143
+        assert termios.tcgetattr(terminal.master) == terminal.modes_before
+
+
+@pytest.mark.parametrize(
+    ("options", "variables", "is_ascii"),
+    [
+        ([], {"TERM": "xterm-256color"}, False),
+        ([], {"TERM": "tmux-256color"}, False),
+        ([], {"TERM": "screen"}, False),
+        ([], {"TERM": "linux"}, True),
+        ([], {"LC_ALL": "C"}, True),
+        (["--ascii"], {}, True),
+    ],
+)
+def test_terminals_and_locales(neo, options, variables, is_ascii):
+    neo.call(wall_clock(), "记忆", None)
+    neo.cycle(wall_clock())
+    with Terminal([*NEO_TUI, *options], (80, 24), COLORTERM="", **variables) as terminal:
+        terminal.wait_for("????" if is_ascii else "记")
+        for key, shown in (("X", "Prune REM runs"), ("\x1b", "Findings"), ("\x10", "Acknowledge the selected")):
+            terminal.type(key)
+            terminal.wait_for(shown)
+        assert terminal.output.isascii() is is_ascii
+        assert (b"38;5;" in terminal.output) is ("256" in variables.get("TERM", "256"))
+
+
+def test_no_color_sends_no_colour_and_still_marks_the_selection(neo):
+    neo.marker(lost(1))
+    with Terminal(NEO_TUI, NO_COLOR="1") as terminal:
+        terminal.wait_for("▸CRIT")
+        codes = {code for found in re.findall(rb"\x1b\[([0-9;]+)m", terminal.output) for code in found.split(b";")}
+        assert b"7" in codes
+        assert codes <= {b"0", b"1", b"2", b"4", b"7", b"39", b"49"}
+
+
+def test_the_monitor_loads_no_heavy_extra(neo):
+    prelude = (
+        "import atexit, sys\natexit.register(lambda: print('loaded', {'mcp', 'numpy', 'aiosqlite'} & set(sys.modules)))"
+    )
+    with Terminal(with_prelude(prelude)) as terminal:
+        terminal.wait_for(READY)
+        terminal.type("q")
+        terminal.wait_for_exit()
+        assert b"loaded set()" in terminal.output
+
+
+def test_the_demo_ignores_the_real_deployment_and_cleans_up_after_a_hangup(neo, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    with Terminal([*NEO_TUI, "demo"], TMPDIR=str(scratch), NEO_REM_RUN_STATE_DIR=str(neo.runs)) as terminal:
+        terminal.wait_for("DEMO")
+        terminal.wait_for("triVector")
+        terminal.hang_up()
+        terminal.process.wait(10)
+    assert eventually(lambda: os.listdir(scratch) == [])
+
+
+@pytest.mark.parametrize(("answer", "left"), [("\n", 2), ("y\n", 1)])
+def test_a_command_asks_on_a_terminal(neo, answer, left):
+    neo.cycle(1_000_000)
+    neo.cycle(2_000_000)
+    with Terminal([*NEO_TUI, "prune", "runs", "--keep", "1"]) as terminal:
+        terminal.wait_for("Remove them? [y/N]")
+        terminal.type(answer)
+        assert (terminal.wait_for_exit(), len(os.listdir(neo.runs))) == (left - 1, left)

@@ -65,7 +65,7 @@ class Neo:
         rows = [
             {"id": str(uuid.uuid4()), "timestamp": start, "tool": tool, "duration_ms": duration}
             | {"success": success if duration is not None else 0, "agent_id": "SECRET", "session_id": "SECRET"}
-            | {"error_message": "SECRET", "failure_stage": None if success else "dispatch"}
+            | {"sequence_id": "SECRET", "error_message": "SECRET", "failure_stage": None if success else "dispatch"}
             | ({} if self.shape == "13.1" else {"completed_at": None if duration is None else start + duration})
             for start in starts
         ]

@@ -60,7 +60,9 @@ class Terminal:
         return os.read(self.master, 1 << 16) if select.select([self.master], [], [], max(0, seconds))[0] else b""
 
     def pump(self, seconds=0.05):
-        data = self.read(seconds)
+        return self.feed(self.read(seconds))
+
+    def feed(self, data):
         self.output += data
         self._stream.feed(data)
         return data

@@ -1,11 +1,13 @@
 """Runs the benchmarks named on the command line, or all of them. Exits 1 when a target is missed."""
 
+import compileall
 import os
 import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks import deployments, questions, reading, screen, writing
+from tests.support.tools import REPOSITORY
 
 # Those that leave rows in the shared deployment come after those that need it at its stated size.
 _BENCHMARKS = (
@@ -40,6 +42,7 @@ def main(names):
     known = {benchmark.__name__: benchmark for benchmark in _BENCHMARKS}
     if unknown := set(names) - set(known):
         return f"no benchmark {', '.join(unknown)}; choose from {', '.join(known)}"
+    compileall.compile_dir(REPOSITORY / "neo_tui", quiet=1)  # as installing does, for Textual too
     missed = False
     with tempfile.TemporaryDirectory(prefix="neo-tui-bench-") as folder:
         bench = Bench(Path(folder))

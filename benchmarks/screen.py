@@ -25,7 +25,7 @@ from textual.app import App
 from textual.widgets import Static
 class Empty(App):
     def compose(self):
-        yield Static("wedged_call")
+        yield Static("wedged_call completed ESCALATE")
 Empty().run()
 """
 # The monitor, polling as fast as it can, and noting its memory after every 500th redraw.
@@ -47,9 +47,9 @@ main([])
 """
 
 
-def _until(terminal, wanted):
+def _until(terminal, *wanted):
     seen, deadline = b"", time.monotonic() + 60
-    while wanted not in seen:
+    while not all(each in seen for each in wanted):
         assert time.monotonic() < deadline, f"{wanted} never showed"
         seen += terminal.read(1)
     return time.perf_counter()
@@ -95,10 +95,10 @@ def start(bench):
         for name, command in (("ours", NEO_TUI), ("empty", [sys.executable, "-c", _EMPTY_APP])):
             started = time.perf_counter()
             with Terminal(command, cwd=neo.root, **_VARIABLES) as terminal:
-                times[name].append(_until(terminal, b"wedged_call") - started)
+                times[name].append(_until(terminal, b"wedged_call", b"completed", b"ESCALATE") - started)
     ours, empty = median(times["ours"]), median(times["empty"])
     yield Figure(
-        "Start to first frame with data", ours / empty, "x empty", ("<=", 2.5), f"{ours:.2f} s, empty {empty:.2f} s"
+        "Start to data in all three panes", ours / empty, "x empty", ("<=", 2.5), f"{ours:.2f} s, empty {empty:.2f} s"
     )
 
 

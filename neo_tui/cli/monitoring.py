@@ -1,5 +1,6 @@
 """Commands that open the monitor."""
 
+import gc
 import os
 import sys
 from contextlib import ExitStack
@@ -23,11 +24,13 @@ def _require_terminal() -> None:
 
 
 def _open(invocation: Invocation, deployment: Deployment, cleanup: ExitStack, environ: dict[str, str]) -> int:
+    # Start-up makes objects that live for ever, so collecting among them is time lost, now and later.
+    gc.disable()
     from neo_tui.services.monitor import Monitor
 
     # Started first, so that the sources are read while Textual loads.
     monitor = Monitor(deployment)
-    monitor.start()
+    monitor.start(panes_only=True)
     cleanup.callback(monitor.stop)
 
     from neo_tui.services.embedding_process import EmbeddingProcess
@@ -35,6 +38,8 @@ def _open(invocation: Invocation, deployment: Deployment, cleanup: ExitStack, en
     from neo_tui.ui.terminal import run_in_terminal
 
     app = MonitorApp(monitor, invocation.journal(deployment), EmbeddingProcess(invocation.place_arguments, environ))
+    gc.freeze()
+    gc.enable()
     return run_in_terminal(app, cleanup.close)
 
 

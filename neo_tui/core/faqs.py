@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from neo_tui.core.concepts import STRONG, ConceptIndex, Match
@@ -75,7 +76,7 @@ class Questions:
     last_call_at: int | None
     """Of any Knowledge Base tool: a sign that agents are awake."""
 
-    @property
+    @cached_property
     def gaps(self) -> tuple[Faq, ...]:
         return tuple(faq for faq in self.faqs if faq.covered is False)
 

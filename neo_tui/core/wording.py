@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _SYMBOLS = r"(?<=[a-z])(?:\+\+|#)(?![a-z0-9])|[<>=!]=+|&&|\|\||(?<= )[<>](?= )"
-_TOKEN = re.compile(rf"[a-z0-9\x80-\U0010ffff]+|{_SYMBOLS}")
+_TOKEN = re.compile(rf"(?:[a-z0-9]|[^\x00-\x7f])+|{_SYMBOLS}")
 
 STOP_WORDS = frozenset(
     """a about an and are as at be by can could did do does explain for from get had has have how i if in into is

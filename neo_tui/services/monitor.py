@@ -33,7 +33,7 @@ class Lane(NamedTuple):
 
 
 # Calls are polled, since a file event can arrive before its commit is visible.
-_CALLS = Lane(("calls",), 0.1)
+_CALLS = Lane(("calls",), 0.14)
 _FILES = Lane(("runs", "active_call", "handoff", "orchestrator", "lease", *RESIDUE_SOURCES), RESCAN_SECONDS)
 _LANES = (
     _CALLS,
@@ -60,6 +60,7 @@ class Monitor:
         self._lock = threading.Lock()
         self._stopping = threading.Event()
         self._wake = {lane: threading.Event() for lane in _LANES}
+        self._started: set[Lane] = set()
         self._events = FileEvents(deployment, self._wake[_FILES].set)
         self.snapshot: Snapshot = assemble(deployment, self._moment(), self._readings)
 
@@ -77,11 +78,15 @@ class Monitor:
     def is_rewound(self) -> bool:
         return self._at != self.deployment.at
 
-    def start(self) -> None:
-        for lane in _LANES:
-            # Daemons, so that a read stuck on a dead mount cannot keep the process alive.
-            threading.Thread(target=self._run, args=(lane,), name=f"read-{lane.sources[0]}", daemon=True).start()
-        self._events.start()
+    def start(self, *, panes_only: bool = False) -> None:
+        """With `panes_only`, the rest waits for another call: it would compete with the first frame for the GIL."""
+        for lane in (_CALLS, _FILES) if panes_only else _LANES:
+            if lane not in self._started:
+                self._started.add(lane)
+                # Daemons, so that a read stuck on a dead mount cannot keep the process alive.
+                threading.Thread(target=self._run, args=(lane,), name=f"read-{lane.sources[0]}", daemon=True).start()
+                if lane is _FILES:
+                    self._events.start()
 
     def stop(self) -> None:
         self._stopping.set()

@@ -58,10 +58,15 @@ class MonitorApp(App[None], inherit_bindings=False):
         self.set_class(self.no_color or self.console.color_system == "standard", "-few-colours", update=False)
         for theme in THEMES.values():
             self.register_theme(theme)
-        self.theme = THEMES[settings.theme].name
+        # Assigning the theme would parse every style sheet a second time before the first frame.
+        self.set_reactive(App.theme, THEMES[settings.theme].name)
+        self.stylesheet.set_variables(self.get_css_variables())
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._own_filters]
+
+    def delay_update(self, delay: float = 0.05) -> None:
+        """Textual waits this long after a change of screen for it to fill. A board is drawn before it shows."""
 
     def on_mount(self) -> None:
         self.monitor.on_snapshot = self._post_change

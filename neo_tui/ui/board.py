@@ -93,6 +93,10 @@ class Board(Screen[None]):
         if self._scene:  # other panes may follow the selection
             self.show(self._scene)
 
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        # Restyling every widget would double the time to change screens, and a new theme does its own.
+        event.refresh_styles = False
+
     def on_screen_suspend(self) -> None:
         self._end_filtering()
 

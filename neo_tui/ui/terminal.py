@@ -80,6 +80,7 @@ def run_in_terminal(app: MonitorApp, cleanup: Callable[[], None]) -> int:
     vars(linux_driver)["getincrementaldecoder"] = lambda encoding: lenient
 
     app.call_later(_suspend_between_reads, app)
+    app.call_later(app.call_after_refresh, app.monitor.start)
     app.run()
     if error := app._exception:
         print(crash_report(error.error if isinstance(error, WorkerFailed) else error), file=sys.stderr)

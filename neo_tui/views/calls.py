@@ -1,14 +1,17 @@
 """Tool calls."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from neo_tui.core.calls import CallLog, LoopBlock, Rate, SlowCall, ToolStats, UnfinishedCall
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted, listed
 from neo_tui.core.times import MINUTE, elapsed, latency, roughly, stamp
-from neo_tui.views.model import Cell, Column, Drawing, Line, Listing, Page, Row, Span, Tone
+from neo_tui.views.model import Cell, Column, Line, Listing, Page, Row, Span, Tone
 from neo_tui.views.parts import MOST_ROWS, bar_glyph, field, figure, identifier, muted, resample, trouble, when
 
+_RATE_ROWS = 2
 _UNFINISHED_COLUMNS = (
     Column("Tool"),
     Column("Call", 8, wide=36),
@@ -132,21 +135,22 @@ def slow_listing(snapshot: Snapshot, limit: int = MOST_ROWS) -> Listing:
     return Listing(title, _SLOW_COLUMNS, rows, empty=empty, status=status)
 
 
-def rate_row(rate: Rate, row: int, rows: int) -> Drawing:
-    """A column in which a fifth of the calls failed is drawn as a warning."""
+class _RateRow(NamedTuple):
+    """A drawing that equals the last one while the rate does, so its pane can rest."""
 
-    def draw(width: int) -> Line:
-        columns = zip(resample(rate.calls, width), resample(rate.failures, width), strict=True)
-        top = max(rate.calls)
-        return [
-            Span(
-                bar_glyph(sum(calls) / len(calls), top, row, rows),
-                Tone.WARNING if sum(failed) * 5 > sum(calls) else Tone.ACCENT,
-            )
+    rate: Rate
+    row: int
+
+    def __call__(self, width: int) -> Line:
+        columns = zip(resample(self.rate.calls, width), resample(self.rate.failures, width), strict=True)
+        top = max(self.rate.calls)
+        # A column in which a fifth of the calls failed is drawn as a warning.
+        bars = [
+            (sum(failed) * 5 > sum(calls), bar_glyph(sum(calls) / len(calls), top, self.row, _RATE_ROWS))
             for calls, failed in columns
         ]
-
-    return draw
+        runs = groupby(bars, key=lambda bar: bar[0])
+        return [Span("".join(glyph for _, glyph in run), Tone.WARNING if bad else Tone.ACCENT) for bad, run in runs]
 
 
 def rate_listing(snapshot: Snapshot) -> Listing:
@@ -155,7 +159,11 @@ def rate_listing(snapshot: Snapshot) -> Listing:
     if log is None or not any(log.rate.calls):
         return Listing(title, notes=[muted("Unknown" if log is None else "No calls")])
     peak = max(log.rate.calls) * MINUTE / log.rate.bucket_ms
-    return Listing(title, notes=[rate_row(log.rate, row, 2) for row in (1, 0)], status=f"peak {peak:,.1f} a minute")
+    return Listing(
+        title,
+        notes=[_RateRow(log.rate, row) for row in reversed(range(_RATE_ROWS))],
+        status=f"peak {peak:,.1f} a minute",
+    )
 
 
 def _call_lines(call: UnfinishedCall | SlowCall) -> list[Line]:

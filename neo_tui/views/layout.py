@@ -26,7 +26,7 @@ def plain(cell: Cell) -> str:
 
 
 def line_width(line: Line) -> int:
-    return sum(cell_len(span.text) for span in line)
+    return cell_len("".join([span.text for span in line]))
 
 
 def clip(line: Line, width: int) -> Line:
@@ -43,8 +43,11 @@ def clip(line: Line, width: int) -> Line:
 
 
 def fit(cell: Cell, width: int, *, right: bool = False) -> Line:
-    line = clip(spans(cell, width), width)
-    padding = [Span(" " * (width - line_width(line)))]
+    line = spans(cell, width)
+    if (used := line_width(line)) > width:
+        line = clip(line, width)
+        used = line_width(line)
+    padding = [Span(" " * (width - used))]
     return padding + line if right else line + padding
 
 

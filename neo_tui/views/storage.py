@@ -40,7 +40,9 @@ def logs_listing(snapshot: Snapshot) -> Listing:
                 oldest = Span(
                     f"{stamp(log.oldest_at)[:10]}, {roughly(snapshot.now - log.oldest_at)} ago", rank=log.oldest_at
                 )
-            rows.append(Row(log.table, (log.table, figure(log.rows), oldest, muted(_file_name(size).removesuffix(".sqlite")))))
+            rows.append(
+                Row(log.table, (log.table, figure(log.rows), oldest, muted(_file_name(size).removesuffix(".sqlite"))))
+            )
         if size.graph_log_rows is not None:
             estimate = figure(size.graph_log_rows, "~{:,}".format)
             about = muted(f"about {byte_size(size.graph_log_bytes)}")

@@ -36,6 +36,7 @@ class Pane(LineView, can_focus=True):
         self._page = 1
         self._was_moved = False
         self._grid: tuple[object, Grid] | None = None
+        self._wrapped: tuple[object, list[Line]] | None = None
         self._row_lines: dict[str, tuple[Row, Line]] = {}
 
     @property
@@ -118,7 +119,10 @@ class Pane(LineView, can_focus=True):
         return [*painted, Painted(self._edge("╰╯", self._arrangement(), self._overflow(), tone))]
 
     def _notes(self, width: int) -> list[Line]:
-        return [line for note in self.listing.notes for line in wrap(note, max(0, width - _FRAME_COLUMNS))]
+        shape = notes, inner = self.listing.notes, max(0, width - _FRAME_COLUMNS)
+        if self._wrapped is None or self._wrapped[0] != shape:
+            self._wrapped = shape, [line for note in notes for line in wrap(note, inner)]
+        return list(self._wrapped[1])
 
     def _body(self, width: int, room: int) -> tuple[list[Line], int | None]:
         """The lines inside the frame, and which of them has the cursor."""

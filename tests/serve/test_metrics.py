@@ -1,13 +1,12 @@
 import re
 import subprocess
-from urllib.request import ProxyHandler, build_opener
 
 from prometheus_client.parser import text_string_to_metric_families
 
 from neo_tui.serve.samples import HELP
 from neo_tui.services.clock import wall_clock
 from tests.support.neo import NOON, NOW
-from tests.support.tools import NEO_TUI, REPOSITORY, eventually
+from tests.support.tools import NEO_TUI, REPOSITORY, eventually, fetch
 
 
 def series(text):
@@ -58,7 +57,7 @@ def test_serving_on_loopback_follows_the_deployment(neo, cli):
             url, port = re.search(r"http://127\.0\.0\.1:(\d+)/metrics", exporter.stderr.readline()).group(0, 1)
 
             def unfinished():
-                return series(build_opener(ProxyHandler({})).open(url).read().decode())["neo_unfinished_calls",]
+                return series(fetch(url))["neo_unfinished_calls",]
 
             assert unfinished() == 0
             neo.call(wall_clock(), duration=None)

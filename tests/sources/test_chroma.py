@@ -1,7 +1,6 @@
 """Both routes to the summaries, against a real Chroma server."""
 
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 
 from neo_tui.services.monitor import Monitor
 from tests.support.neo import NOW
-from tests.support.tools import eventually, free_port
+from tests.support.tools import free_port, serving
 
 KINDS = [
     {"graphDigested": True},
@@ -36,23 +35,15 @@ def chroma(tmp_path_factory):
         str(port),
     ]
 
-    def is_up():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=folder) as server:
-        try:
-            eventually(is_up, 60)
-            client = chromadb.HttpClient("127.0.0.1", port, settings=chromadb.Settings(anonymized_telemetry=False))
-            for name, count in (("neo-agent-sessions", 2625), ("neo-agent-memory", 7)):
-                client.create_collection(name, embedding_function=None).add(
-                    ids=[f"summary-{n}" for n in range(count)],
-                    embeddings=[[n, 1.0] for n in range(count)],
-                    metadatas=[{"sessionId": f"s{n}", "timestamp": NOW - n, **KINDS[n % 5]} for n in range(count)],
-                )
-            yield {"server": f"http://127.0.0.1:{port}", "file": str(folder)}
-        finally:
-            server.terminate()
+    with serving(command, port, cwd=folder):
+        client = chromadb.HttpClient("127.0.0.1", port, settings=chromadb.Settings(anonymized_telemetry=False))
+        for name, count in (("neo-agent-sessions", 2625), ("neo-agent-memory", 7)):
+            client.create_collection(name, embedding_function=None).add(
+                ids=[f"summary-{n}" for n in range(count)],
+                embeddings=[[n, 1.0] for n in range(count)],
+                metadatas=[{"sessionId": f"s{n}", "timestamp": NOW - n, **KINDS[n % 5]} for n in range(count)],
+            )
+        yield {"server": f"http://127.0.0.1:{port}", "file": str(folder)}
 
 
 def test_file_and_server_give_every_summary(neo, chroma):

@@ -1,11 +1,14 @@
 """Small helpers that many tests share."""
 
+import contextlib
 import os
 import shutil
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -47,3 +50,23 @@ def contents(folder):
     """Every file and folder below, but for SQLite's own side files."""
     paths = (path for path in folder.rglob("*") if not path.name.endswith(("-wal", "-shm")))
     return {path: path.read_bytes() if path.is_file() else None for path in paths}
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextlib.contextmanager
+def serving(command, port, **options):
+    """A server on loopback, for as long as the block lasts."""
+    with subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, **options) as server:
+        try:
+            eventually(lambda: is_listening(port), 60)
+            yield server
+        finally:
+            server.terminate()
+
+
+def fetch(url):
+    return build_opener(ProxyHandler({})).open(url).read().decode()

@@ -152,7 +152,7 @@ def parse_cycle(entry: object, file_name: str, threshold: float) -> Cycle:
         failure_phase=values.text(entry.get("failurePhase")),
         phase_totals=dict(totals.most_common()),
         sessions=tuple(
-            SessionOutcome(values.text(state.get("sessionId")) or "?", state.get("graphDigestedFlag") is True)
+            SessionOutcome(values.text(state.get("sessionId")) or "?", values.is_true(state.get("graphDigestedFlag")))
             for state in values.objects(entry.get("perSessionStates"))
         ),
     )

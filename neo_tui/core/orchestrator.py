@@ -33,7 +33,7 @@ def parse_rem_task(state: object) -> RemTask:
         raise Unreadable("not a JSON object")
     task = values.mapping(state.get(REM_TASK))
     times = (values.instant(task.get(key)) for key in ("lastRunAt", "lastSuccessAt", "lastErrorAt"))
-    return RemTask(task.get("running") is True, *times)
+    return RemTask(values.is_true(task.get("running")), *times)
 
 
 def parse_lease(lease: object) -> Lease:

@@ -47,8 +47,7 @@ def digest_state(metadata: Json) -> str:
         digested = metadata.get("dreamCompletedRevision") == revision
         set_aside = set_aside and metadata.get("dreamStateRevision") == revision
     else:
-        flag = metadata.get("graphDigested")
-        digested = flag is True or flag == "true"
+        digested = values.is_true(metadata.get("graphDigested"))
     return "digested" if digested else "parked" if set_aside else "pending"
 
 

@@ -103,7 +103,7 @@ def _residues(marker: Json, main: str) -> tuple[Residue, ...]:
     size = values.count(marker.get("sourceCount"))
     return tuple(
         Residue(name, lost, max(len(lost), stated or 0), size) if name == main else Residue(name, lost, len(lost), None)
-        for name, lost in rows.items()
+        for name, lost in sorted(rows.items(), key=lambda item: item[0])
     )
 
 

@@ -1,5 +1,6 @@
-"""Reads values of unknown type out of parsed JSON. A wrong type is `None`, never a guess."""
+"""Reads values of unknown type out of parsed JSON. What cannot be understood is `None`, never a guess."""
 
+import re
 from typing import Any
 
 from neo_tui.core.times import END_OF_TIME, from_iso
@@ -7,9 +8,12 @@ from neo_tui.core.times import END_OF_TIME, from_iso
 Json = dict[str, Any]
 
 _LARGEST = 2**53  # JavaScript's exact integers end here
+_NUMERAL = re.compile(r"-?[0-9]{1,16}(\.[0-9]{1,20})?([eE]-?[0-9]{1,3})?")
 
 
 def number(value: object) -> float | None:
+    if isinstance(value, str) and _NUMERAL.fullmatch(value):  # as a spreadsheet or a careless script quotes it
+        value = int(value) if value.isdigit() else float(value)
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= _LARGEST:
         return value
     return None
@@ -22,10 +26,14 @@ def count(value: object) -> int | None:
 
 def instant(value: object) -> int | None:
     """Neo writes some times as epoch milliseconds and others as ISO text."""
-    if isinstance(value, str):
+    if isinstance(value, str) and not _NUMERAL.fullmatch(value):
         return from_iso(value)
     at = count(value)
     return at if at is not None and at <= END_OF_TIME else None
+
+
+def is_true(value: object) -> bool:
+    return value is True or value == "true"
 
 
 def text(value: object) -> str | None:

@@ -66,7 +66,7 @@ def _labelled(place: str, record: object) -> Labelled:
         raise Unreadable(f"{place} has no text")
     if len(text) > MAX_QUESTION_CHARS:
         raise Unreadable(f"{place} has a text of over {MAX_QUESTION_CHARS:,} characters")
-    return Labelled(_group_name(group), text.strip())
+    return Labelled(_group_name(group), " ".join(text.split()))
 
 
 def _group_name(group: str | float) -> str:
@@ -79,7 +79,8 @@ def read_labelled(path: Path) -> list[Labelled]:
         text = decode(data)
         if "\ufffd" in text and "\ufffd".encode() not in data and b"\0" not in data:
             text = data.decode("cp1252", "replace")  # what a spreadsheet's plain "CSV" is on Windows
-        records = _json_records(text) if text.lstrip().startswith(("{", "[")) else _csv_records(text)
+        is_json = text.lstrip().startswith(("{", "[")) or path.suffix.lower() in (".json", ".jsonl")
+        records = _json_records(text) if is_json else _csv_records(text)
         rows = [_labelled(place, record) for place, record in records]
     except (Unreadable, csv.Error) as error:
         raise NeoTuiError(f"{path}: {error}") from None

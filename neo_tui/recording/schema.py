@@ -58,7 +58,7 @@ ACTIONS = Table(
     {**_INDEXES, "sequence": "sequence_id"},
 )
 
-_BACKFILL_ROWS = 500
+_BACKFILL_ROWS = 1000
 
 
 def columns_of(connection: sqlite3.Connection, table: Table) -> set[str]:

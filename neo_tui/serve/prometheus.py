@@ -60,7 +60,9 @@ def serve(deployment: Deployment, host: str, port: int, on_ready: Callable[[str]
         except OSError as error:
             raise NeoTuiError(f"cannot listen on {host}:{port}: {error.strerror}") from None
         on_ready(f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}/metrics")
-        stopping.wait()
+        while not stopping.wait(1):
+            if monitor.crash:
+                raise monitor.crash
         server.shutdown()
     finally:
         monitor.stop()

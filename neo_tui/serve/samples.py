@@ -41,8 +41,8 @@ HELP = {
     "neo_rem_topology_conflicts": "Conflicts in the handoff; Neo keeps at most 5.",
     "neo_residue_rows": "Rows that the last repair could not recover.",
     "neo_residue_verdict": "1 for the collection's verdict, 0 for the others.",
-    "neo_kb_faqs": "Questions that are asked often.",
-    "neo_kb_demand_gaps": "Frequent questions that no guide covers.",
+    "neo_faqs": "Questions that are asked often.",
+    "neo_demand_gaps": "Frequent questions that no guide covers.",
     "neo_database_size_bytes": "Size of the database file.",
     "neo_database_free_bytes": "Free pages inside the database file.",
     "neo_database_disk_free_bytes": "Free space on the database's file system.",
@@ -129,8 +129,8 @@ def _residue(snapshot: Snapshot) -> Iterator[Sample]:
 
 def _questions(snapshot: Snapshot) -> Iterator[Sample]:
     if questions := snapshot.questions.value:
-        yield Sample("neo_kb_faqs", len(questions.faqs))
-        yield Sample("neo_kb_demand_gaps", len(questions.gaps) if snapshot.concepts.value else None)
+        yield Sample("neo_faqs", len(questions.faqs))
+        yield Sample("neo_demand_gaps", len(questions.gaps) if snapshot.concepts.value else None)
 
 
 def _storage(snapshot: Snapshot) -> Iterator[Sample]:

@@ -50,6 +50,8 @@ class Monitor:
         self.clock = clock
         self.on_snapshot: Callable[[], None] = lambda: None
         """Called from a lane's thread after `snapshot` has changed. It must not block."""
+        self.crash: Exception | None = None
+        """A bug that stopped a lane. Whoever shows the snapshot must raise it."""
         self._databases = Databases()
         self._sources = all_sources(deployment, self._databases)
         self._readings = {name: source.reading for name, source in self._sources.items()}
@@ -118,6 +120,16 @@ class Monitor:
         return Moment(self.instant, self._at is not None)
 
     def _run(self, lane: Lane) -> None:
+        try:
+            self._follow(lane)
+        except Exception as error:
+            # A lane that died quietly would leave a frozen picture that looks live.
+            self.crash = error
+            self.on_snapshot()
+        finally:
+            self._databases.close()
+
+    def _follow(self, lane: Lane) -> None:
         wake = self._wake[lane]
         while not self._stopping.is_set():
             wake.clear()
@@ -129,7 +141,6 @@ class Monitor:
             cost = time.thread_time() - started
             if not self._stopping.is_set():
                 wake.wait(min(max(lane.interval, cost * lane.rest), _LONGEST_REST_SECONDS))
-        self._databases.close()
 
     def _read_map(self, moment: Moment) -> tuple[int, CallLog | None] | None:
         """The calls on both sides of a past instant, for the timeline."""

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -62,7 +63,7 @@ def _homes(deployment: Deployment, tables: Sequence[str]) -> Iterator[tuple[str,
     with contextlib.closing(Databases()) as databases:
         for table in tables:
             candidates = main if table == CALL_LOG else deployment.kb_dbs or ([] if deployment.root else main)
-            for database in (databases.get(path) for path in candidates if path.exists()):
+            for database in (databases.get(path) for path in candidates if os.path.exists(path)):
                 try:
                     holds = "timestamp" in database.columns(table)
                 except Unreadable as error:

@@ -34,7 +34,11 @@ def read_config(path: Path) -> dict[str, object]:
     import tomllib
 
     try:
-        table = tomllib.loads(read_text(path).replace("\r\n", "\n").replace("\r", "\n"))
+        text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+        try:
+            table = tomllib.loads(text)
+        except tomllib.TOMLDecodeError:
+            table = tomllib.loads(text.replace("\xa0", " "))  # pasted from a web page
     except (OSError, Unreadable) as error:
         raise UsageError(f"cannot read the config file {path}: {cause_of(error)}") from None
     except (ValueError, RecursionError) as error:

@@ -35,7 +35,7 @@ def _read_grouping(path: Path) -> Found[Grouping]:
         return Found(None, "unusable", True, [f"{path.name}: {error}; `neo-tui faqs` rebuilds it"])
     clusters = {text: n for text, n in values.mapping(document.get("clusters")).items() if isinstance(n, int)}
     cosines = {
-        text: {concept: cosine for concept, cosine in values.mapping(near).items() if values.number(cosine)}
+        text: {concept: values.number(cosine) or 0 for concept, cosine in values.mapping(near).items()}
         for text, near in values.mapping(document.get("cosines")).items()
     }
     grouping = Grouping(values.text(document.get("model")) or "", threshold, clusters, cosines)

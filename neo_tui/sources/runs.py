@@ -29,6 +29,7 @@ def _last_entry(path: Path, threshold: float) -> tuple[Json, Cycle, str | None]:
 
     def attempt(candidate: str, problem: str | None = None) -> tuple[Json, Cycle, str | None]:
         entry = parse_json(candidate)
+        entry = entry[-1] if isinstance(entry, list) and entry else entry  # as `jq --slurp` leaves the lines
         return entry, parse_cycle(entry, path.name, threshold), problem
 
     try:

@@ -53,7 +53,8 @@ class StorageSource(Source[tuple[DatabaseSize, ...]]):
         sizes: list[DatabaseSize] = []
         wanted = set(TELEMETRY_TABLES)
         for database in self._databases:
-            if wanted and database.path.exists():
+            # A second database that we may not even look at, as in another user's home, is not ours.
+            if wanted and (os.path.exists(database.path) if sizes else database.path.exists()):
                 self.path = database.path
                 size = self._measure(database)
                 if not sizes or wanted.intersection(log.table for log in size.logs):

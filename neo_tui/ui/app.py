@@ -17,7 +17,7 @@ from neo_tui.services.journal import Journal
 from neo_tui.services.monitor import Monitor
 from neo_tui.ui.alerts import Alerts
 from neo_tui.ui.board import Board, Scene
-from neo_tui.ui.commands import ALL_COMMANDS, SCREEN_TITLES, bindings, help_page
+from neo_tui.ui.commands import ALL_COMMANDS, SCREEN_TITLES, help_page
 from neo_tui.ui.dialogs.detail import DetailDialog
 from neo_tui.ui.dialogs.go_to_time import GoToTimeDialog
 from neo_tui.ui.look import THEMES, AsciiFilter, style_sheets
@@ -35,7 +35,6 @@ class MonitorApp(App[None], inherit_bindings=False):
     DEFAULT_MODE = SCREEN_TITLES[0]
     COMMANDS = {CommandProvider}  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        *bindings(*ALL_COMMANDS),
         Binding("ctrl+c", "quit", "Quit", show=False, priority=True),
     ]
 
@@ -83,6 +82,8 @@ class MonitorApp(App[None], inherit_bindings=False):
 
     def on_monitor_app_changed(self) -> None:
         self._change_is_posted = False
+        if self.monitor.crash:
+            raise self.monitor.crash
         latest = self.monitor.snapshot
         for finding in (news := self._alerts.news(latest)):
             tell(self, finding.summary, "error", title="Critical")
@@ -116,11 +117,13 @@ class MonitorApp(App[None], inherit_bindings=False):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "act":
             return self.why_no_actions is None
+        if action == "open":  # while a filter is typed, Enter belongs to it
+            return not self.board.is_filtering
         if action in ("now", "step_forward"):
             return self.monitor.is_rewound or (action != "now" and self.snapshot.is_past)
         return True
 
-    def action_act(self, name: str) -> None:
+    async def action_act(self, name: str) -> None:
         # Imported here, so that the services and their libraries stay off the start-up path.
         from neo_tui.ui.action_picker import pick_action
         from neo_tui.ui.dialogs.confirm import ConfirmDialog
@@ -130,7 +133,7 @@ class MonitorApp(App[None], inherit_bindings=False):
         except NeoTuiError as error:
             tell(self, str(error), "warning")
         else:
-            self.push_screen(ConfirmDialog(action), self._acted)
+            await self.push_screen(ConfirmDialog(action), self._acted)
 
     def _acted(self, done: str | None) -> None:
         self.monitor.refresh()
@@ -153,7 +156,7 @@ class MonitorApp(App[None], inherit_bindings=False):
         except NeoTuiError as error:
             tell(self, str(error), "warning")
         else:
-            self.push_screen(DetailDialog(page or row_page(pane.listing, row)))
+            await self.push_screen(DetailDialog(page or row_page(pane.listing, row)))
 
     async def on_pane_opened(self) -> None:
         await self.action_open()
@@ -163,8 +166,8 @@ class MonitorApp(App[None], inherit_bindings=False):
             self.board.explain(None)
             await self.switch_mode(self.DEFAULT_MODE)
 
-    def action_filter(self) -> None:
-        self.board.start_filtering()
+    async def action_filter(self) -> None:
+        await self.board.start_filtering()
 
     def action_sort(self) -> None:
         if current := self.board.current:
@@ -193,14 +196,16 @@ class MonitorApp(App[None], inherit_bindings=False):
     def action_now(self) -> None:
         self._travel(None)
 
-    def action_go_to_time(self) -> None:
-        self.push_screen(GoToTimeDialog(self.monitor.present), lambda at: None if at is None else self._travel(at))
+    async def action_go_to_time(self) -> None:
+        await self.push_screen(
+            GoToTimeDialog(self.monitor.present), lambda at: None if at is None else self._travel(at)
+        )
 
     def action_toggle_theme(self) -> None:
         self.theme = THEMES["light" if self.current_theme.dark else "dark"].name
 
-    def action_help(self) -> None:
-        self.push_screen(DetailDialog(help_page(self.why_no_actions)))
+    async def action_help(self) -> None:
+        await self.push_screen(DetailDialog(help_page(self.why_no_actions)))
 
     def _print_error_renderables(self) -> None:
         """Textual's crash report lists local variables, which can hold payloads. `terminal` prints ours."""

@@ -12,7 +12,7 @@ from textual.widgets import Input
 from neo_tui.core.findings.finding import Finding
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.sources.deployment import Deployment
-from neo_tui.ui.commands import MOVES, SCREEN_TITLES, bindings
+from neo_tui.ui.commands import ALL_COMMANDS, FOCUS, MOVES, SCREEN_TITLES, bindings
 from neo_tui.ui.screens import SCREENS, PaneSpec
 from neo_tui.ui.widgets.bars import Bar, Clockface, header_line, hints_line, tabs_line
 from neo_tui.ui.widgets.pane import Pane
@@ -32,7 +32,9 @@ class Scene(NamedTuple):
 
 class Board(Screen[None]):
     AUTO_FOCUS = "Pane"
-    BINDINGS = bindings(*MOVES)
+    # Priority keys run before the next key is routed. Over a laggy link `/abc` arrives in one burst,
+    # and the letters must find the filter already open.
+    BINDINGS = bindings(*MOVES, priority=True) + bindings(*FOCUS, *ALL_COMMANDS, target="app.", priority=True)
 
     def __init__(self, title: str) -> None:
         super().__init__(id=title.lower())
@@ -49,6 +51,10 @@ class Board(Screen[None]):
         self._tabs.show(lambda width: [tabs_line(SCREEN_TITLES, self.heading)])
         self._timeline.display = self._banner.display = False
         yield from (self._header, self._tabs, self._timeline, self._banner, *self.panes.values(), self._hints)
+
+    @property
+    def is_filtering(self) -> bool:
+        return self._filtering is not None
 
     @property
     def current(self) -> tuple[Pane, PaneSpec] | None:
@@ -98,18 +104,18 @@ class Board(Screen[None]):
         event.refresh_styles = False
 
     def on_screen_suspend(self) -> None:
-        self._end_filtering()
+        self.end_filtering()
 
     def action_move(self, lines: int, pages: int) -> None:
         if current := self.current:
             current[0].move(lines, pages)
 
-    def start_filtering(self) -> None:
+    async def start_filtering(self) -> None:
         if current := self.current:
             field = Input(current[0].rows.filter, "Filter: Enter keeps it, Esc clears it", id="filter", compact=True)
             field.cursor_blink = False
             self._filtering = current[0], field
-            self.mount(field)
+            await self.mount(field)
             self.set_focus(field)
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -117,24 +123,26 @@ class Board(Screen[None]):
             self._filtering[0].set_filter(event.value)
 
     def on_input_submitted(self) -> None:
-        self._end_filtering()
+        self.end_filtering()
 
     def on_descendant_blur(self, event: events.DescendantBlur) -> None:
         if self._filtering and event.widget is self._filtering[1]:
-            self._end_filtering()
+            self.end_filtering()
 
-    def _end_filtering(self) -> None:
-        if self._filtering:
-            (pane, field), self._filtering = self._filtering, None
-            pane.set_filter(field.value)
-            if self.focused in (field, None):
-                self.set_focus(pane)
-            field.remove()
+    def end_filtering(self) -> bool:
+        """Whether a filter was being typed."""
+        if self._filtering is None:
+            return False
+        (pane, field), self._filtering = self._filtering, None
+        pane.set_filter(field.value)
+        if self.focused in (field, None):
+            self.set_focus(pane)
+        field.remove()
+        return True
 
     def clear_filter(self) -> bool:
         """Whether there was one."""
-        was_typing = self._filtering is not None
-        self._end_filtering()
+        was_typing = self.end_filtering()
         if (current := self.current) and current[0].rows.filter:
             current[0].set_filter("")
             return True

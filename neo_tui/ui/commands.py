@@ -32,6 +32,7 @@ MOVES = (
     Command("home,g", "g", "move(-1000000, 0)", "First row"),
     Command("end,G", "G", "move(1000000, 0)", "Last row"),
 )
+FOCUS = (Command("tab", "Tab", "focus_next", "Next pane"), Command("shift+tab", "", "focus_previous", ""))
 _ACTIONS = (
     Command("a", "a", "act('acknowledge')", "Acknowledge the selected residue", "Acknowledge", "Overview Residue"),
     Command("p", "p", "act('policy')", "Change the policy of terminal reasons", "Policy", "Residue"),
@@ -72,8 +73,8 @@ _PROGRAM = (
 ALL_COMMANDS = (*_ACTIONS, *_LOOKING, *_TIME, *_SCREENS, *_PROGRAM)
 
 
-def bindings(*commands: Command) -> list[BindingType]:
-    return [Binding(each.keys, each.action, each.help, show=False) for each in commands if each.keys]
+def bindings(*commands: Command, target: str = "", priority: bool = False) -> list[BindingType]:
+    return [Binding(each.keys, target + each.action, show=False, priority=priority) for each in commands if each.keys]
 
 
 def help_page(why_no_actions: str | None) -> Page:

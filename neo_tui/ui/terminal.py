@@ -39,8 +39,8 @@ class _Warden:
         """A terminal can go away without a SIGHUP, and Textual's input thread then spins for ever."""
         poller = select.poll()
         poller.register(sys.stdin, select.POLLHUP)
-        poller.poll()
-        self.on_signal(signal.SIGHUP)
+        if not any(events & select.POLLNVAL for _, events in poller.poll()):  # macOS cannot poll a terminal
+            self.on_signal(signal.SIGHUP)
 
     def _ask_to_exit(self, code: int) -> None:
         with contextlib.suppress(RuntimeError):  # it has not started, or has already ended

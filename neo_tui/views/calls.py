@@ -1,8 +1,8 @@
 """Tool calls."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
 
 from neo_tui.core.calls import CallLog, LoopBlock, Rate, SlowCall, ToolStats, UnfinishedCall
 from neo_tui.core.snapshot import Snapshot
@@ -135,7 +135,8 @@ def slow_listing(snapshot: Snapshot, limit: int = MOST_ROWS) -> Listing:
     return Listing(title, _SLOW_COLUMNS, rows, empty=empty, status=status)
 
 
-class _RateRow(NamedTuple):
+@dataclass(frozen=True)
+class _RateRow:
     """A drawing that equals the last one while the rate does, so its pane can rest."""
 
     rate: Rate

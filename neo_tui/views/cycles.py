@@ -158,7 +158,7 @@ def _sessions(entry: Json) -> list[Block]:
     rows, failures = [], []
     for state in values.objects(entry.get("perSessionStates"))[:MOST_ROWS]:
         session = values.text(state.get("sessionId")) or "?"
-        digested = Span("yes", Tone.OK) if state.get("graphDigestedFlag") is True else Span("NO", Tone.WARNING)
+        digested = Span("yes", Tone.OK) if values.is_true(state.get("graphDigestedFlag")) else Span("NO", Tone.WARNING)
         tokens = figure(values.count(state.get("payloadSizeTokens")))
         rows.append(
             Row(session, (identifier(session, Tone.PLAIN), tokens, *(_step(state, s) for s in _STEPS), digested))

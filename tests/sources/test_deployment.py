@@ -97,7 +97,7 @@ def test_a_bad_config_names_the_cause(neo, cli, text, cause):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_config_as_editors_save_it(neo, cli, encoding):
-    (neo.root / "c.toml").write_text('version = 1\r\n[calls]\r\nslow-after = "2m"\r\n', encoding)
+    (neo.root / "c.toml").write_text('version = 1\r\n[calls]\r\nslow-after =\xa0"2m"\r\n', encoding)
     assert cli("calls", "--config", "c.toml", "--json").json["slowAfterMs"] == 120_000
 
 

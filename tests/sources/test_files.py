@@ -16,6 +16,10 @@ SAVED_AS = {
     "CRLF and blank lines": lambda text: ("\n\n" + text + "\n \n").replace("\n", "\r\n").encode(),
     "UTF-16": lambda text: text.encode("utf-16"),
     "indented": lambda text: json.dumps(json.loads(text), indent=4).encode(),
+    "keys reversed": lambda text: json.dumps(
+        json.loads(text, object_pairs_hook=lambda pairs: dict(pairs[::-1]))
+    ).encode(),
+    "numbers quoted": lambda text: json.dumps(json.loads(text, parse_int=str, parse_float=str)).encode(),
     "NaN beside": lambda text: text.replace("{", '{"extra": NaN, "cut": "\\ud83d", "line": "\u2028",', 1).encode(),
 }
 
@@ -23,7 +27,7 @@ SAVED_AS = {
 @pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
 def test_a_file_as_people_save_it_gives_the_same_result(neo, cli, save):
     neo.cycle(NOW)
-    neo.marker(lost(2))
+    neo.marker(sourceCount=10, unrecoverableByCollection={MEMORY: lost(2), "other": lost(1)})
 
     def answers():
         return cli("rem", "--at", NOON, "--json").json, cli("residue", "--json").json
@@ -32,7 +36,7 @@ def test_a_file_as_people_save_it_gives_the_same_result(neo, cli, save):
     for path in (neo.marker_path, *neo.runs.iterdir()):
         path.write_bytes(save(path.read_text()))
     assert answers() == clean
-    assert cli("cycle", f"rem-{NOW}", "--json").json["completedAt"] == NOW
+    assert cli("cycle", f"rem-{NOW}", "--json").json["phaseTotalsMs"] == {"triVector": 10 * MINUTE}
 
 
 def test_the_last_line_counts_unless_it_is_torn(neo):

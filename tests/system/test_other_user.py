@@ -36,9 +36,12 @@ def accept(neo):
 
 
 @pytest.fixture
-def owned():
+def owned(neo):
     if os.geteuid():
         unavailable("root")
+    # Python itself may be out of the other users' reach, so whatever they need is imported first.
+    neo.marker(lost(1))
+    accept(neo)
     with tempfile.TemporaryDirectory() as folder:
         neo = Neo(Path(folder))
         neo.marker(lost(1))

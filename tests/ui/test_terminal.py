@@ -43,6 +43,23 @@ def test_what_another_process_writes_appears_without_a_key_press(neo):
     assert neo.ledger()[0]["note"] == "typed in one burst"
 
 
+def test_keys_that_arrive_in_one_burst_act_in_order(neo):
+    neo.marker(lost(1))
+    neo.call(wall_clock(), "quota")
+    with Terminal(NEO_TUI) as terminal:
+        terminal.wait_for("ESCALATE")
+        for burst, shown in (
+            ("2/quota\r", "/quota"),
+            ("1aquite so", "quite so"),
+            ("\x1b", "Unfinished calls"),
+            ("t37m\r", "REWOUND 37m"),
+        ):
+            terminal.type(burst)
+            terminal.wait_for(
+                lambda shown=shown: shown in terminal.text and ("Cancel" in terminal.text) == (shown == "quite so")
+            )
+
+
 @pytest.mark.parametrize("how", ["SIGHUP", "SIGHUP ignored", "no SIGHUP"])
 def test_closing_the_pty_ends_the_process(neo, how):
     command = ["sh", "-c", 'trap "" HUP; exec "$@"', "sh", *NEO_TUI] if how == "SIGHUP ignored" else NEO_TUI
@@ -61,11 +78,12 @@ def test_the_terminal_is_restored_after(neo, ending, code):
         assert (terminal.wait_for_exit(), terminal.is_restored) == (code, True)
 
 
-def test_a_crash_restores_the_terminal_exits_1_and_prints_no_payload(neo):
-    prelude = "from neo_tui.ui.app import MonitorApp\nMonitorApp.action_help = lambda self, local='SECRET': {}[local]"
+@pytest.mark.parametrize("place", ["ui.app.MonitorApp.action_step", "services.monitor.build_timeline"])
+def test_a_crash_restores_the_terminal_exits_1_and_prints_no_payload(neo, place):
+    prelude = f"import neo_tui.ui.app\nneo_tui.{place} = lambda *arguments, local='SECRET': {{}}[local]"
     with Terminal(with_prelude(prelude)) as terminal:
         terminal.wait_for(READY)
-        terminal.type("?")
+        terminal.type("[")
         assert (terminal.wait_for_exit(), terminal.is_restored) == (1, True)
         assert (b"crashed with KeyError" in terminal.output, b"SECRET" in terminal.output) == (True, False)
 

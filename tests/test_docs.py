@@ -23,7 +23,11 @@ def test_every_option_command_and_finding_is_documented():
     assert len(codes) == 23
     keys = [option.key for option in ALL_OPTIONS if option.key and "." in option.key]
     variables = [option.variable for option in ALL_OPTIONS if option.variable]
-    for page, names in (("configuration.md", keys + variables), ("commands.md", program.commands), ("runbook.md", codes)):
+    for page, names in (
+        ("configuration.md", keys + variables),
+        ("commands.md", program.commands),
+        ("runbook.md", codes),
+    ):
         text = (DOCS / page).read_text()
         assert [name for name in names if f"`{name}" not in text] == []
 

@@ -67,11 +67,11 @@ class _ToolCalls:
         self.total_ms += sum(durations)
 
     def expire(self, floor: int) -> None:
-        if expired := bisect_left(self.starts, floor):
-            self.ranked.remove(self.durations[:expired])
-            self.total_ms -= sum(self.durations[:expired])
-            self.failed.drop_below(floor)
-            del self.starts[:expired], self.durations[:expired]
+        expired = bisect_left(self.starts, floor)
+        self.ranked.remove(self.durations[:expired])
+        self.total_ms -= sum(self.durations[:expired])
+        self.failed.drop_below(floor)
+        del self.starts[:expired], self.durations[:expired]
 
     def stats(self, tool: str) -> ToolStats:
         ranked = self.ranked.values
@@ -94,6 +94,7 @@ class CallWindow:
         self._tools: defaultdict[str, _ToolCalls] = defaultdict(_ToolCalls)
         self._starts = _Ranked()
         self._failed = _Ranked()
+        self._stats: dict[str, ToolStats] = {}
 
     def __len__(self) -> int:
         return len(self._starts.values)
@@ -109,6 +110,7 @@ class CallWindow:
                 failed.append(start)
         for tool, columns in by_tool.items():
             self._tools[tool].add(*columns)
+            self._stats[tool] = self._tools[tool].stats(tool)
         self._starts.add([start for starts, _, _ in by_tool.values() for start in starts])
         self._failed.add([start for _, _, failed in by_tool.values() for start in failed])
 
@@ -117,9 +119,10 @@ class CallWindow:
         self._failed.drop_below(floor)
         for tool, calls in list(self._tools.items()):
             if calls.starts[-1] < floor:
-                del self._tools[tool]
-            else:
+                del self._tools[tool], self._stats[tool]
+            elif calls.starts[0] < floor:
                 calls.expire(floor)
+                self._stats[tool] = calls.stats(tool)
 
     def count_between(self, start: int, end: int) -> int:
         return self._starts.between(start, end)
@@ -130,8 +133,7 @@ class CallWindow:
         return self._starts.values[position] + 1 if position < len(self) else None
 
     def tools(self) -> tuple[ToolStats, ...]:
-        stats = (calls.stats(tool) for tool, calls in self._tools.items())
-        return tuple(sorted(stats, key=lambda tool: (-tool.calls, tool.tool)))
+        return tuple(sorted(self._stats.values(), key=lambda tool: (-tool.calls, tool.tool)))
 
     def tallies_since(self, start: int) -> dict[str, Tally]:
         return {

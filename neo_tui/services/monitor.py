@@ -21,7 +21,7 @@ from neo_tui.sources.database import Databases
 from neo_tui.sources.deployment import Deployment
 from neo_tui.sources.source import Moment
 
-RESCAN_SECONDS = 2.0
+RESCAN_SECONDS = 2.4
 _LONGEST_REST_SECONDS = 15.0
 
 
@@ -30,10 +30,12 @@ class Lane(NamedTuple):
     interval: float
     rest: float = 0
     """After a costly read, wait this many times its CPU time."""
+    glances: int = 0
+    """Skip up to this many reads in a row, while the sources look current."""
 
 
 # Calls are polled, since a file event can arrive before its commit is visible.
-_CALLS = Lane(("calls",), 0.14)
+_CALLS = Lane(("calls",), 0.16, glances=6)
 _FILES = Lane(("runs", "active_call", "handoff", "orchestrator", "lease", *RESIDUE_SOURCES), RESCAN_SECONDS)
 _LANES = (
     _CALLS,
@@ -138,9 +140,16 @@ class Monitor:
             if lane is _CALLS:
                 self._map = self._read_map(moment)
             self._publish(moment, readings)
-            cost = time.thread_time() - started
-            if not self._stopping.is_set():
-                wake.wait(min(max(lane.interval, cost * lane.rest), _LONGEST_REST_SECONDS))
+            self._rest(lane, moment, time.thread_time() - started)
+
+    def _rest(self, lane: Lane, read_at: Moment, cost: float) -> None:
+        wake, sources = self._wake[lane], [self._sources[name] for name in lane.sources]
+        seconds = min(max(lane.interval, cost * lane.rest), _LONGEST_REST_SECONDS)
+        for _ in range(1 + lane.glances):
+            if self._stopping.is_set() or wake.wait(seconds):
+                return
+            if self.instant != read_at.now or not all(source.looks_current() for source in sources):
+                return
 
     def _read_map(self, moment: Moment) -> tuple[int, CallLog | None] | None:
         """The calls on both sides of a past instant, for the timeline."""

@@ -35,7 +35,7 @@ class _Mirror:
         self._unfinished: dict[int, UnfinishedCall] = {}
         self._slow: list[SlowCall] = []
         self._audit_from = floor
-        self._slices_to_audit = 0
+        self.slices_to_audit = 0
         self._take(self.queries.unfinished_before(floor, self._anchor.rowid))
         self._take(self.queries.window(floor, self._anchor.rowid))
         self._read_rhythm()
@@ -75,15 +75,15 @@ class _Mirror:
             self._take([self.queries.added(known.rowid, self._anchor.rowid)])
         self._read_rhythm()
         if len(self._window) <= AUDIT_ROWS:
-            self._audit_from, self._slices_to_audit = self.floor, 1
+            self._audit_from, self.slices_to_audit = self.floor, 1
         else:
-            self._slices_to_audit = len(self._window) // AUDIT_ROWS + 2
+            self.slices_to_audit = len(self._window) // AUDIT_ROWS + 2
         return True
 
     def passes_audit(self) -> bool:
-        if not self._slices_to_audit:
+        if not self.slices_to_audit:
             return True
-        self._slices_to_audit -= 1
+        self.slices_to_audit -= 1
         start = max(self._audit_from, self.floor)
         end = self._window.start_after(start, AUDIT_ROWS) or END_OF_TIME
         self._audit_from = self.floor if end == END_OF_TIME else end
@@ -124,6 +124,11 @@ class CallsSource(Source[CallLog]):
         self._settings = settings
         self._mirror: _Mirror | None = None
         self._seen: tuple[Version, Moment] | None = None
+
+    def looks_current(self) -> bool:
+        if not (self._database and self._mirror and self._seen):
+            return False
+        return not self._mirror.slices_to_audit and self._database.is_still_at(self._seen[0])
 
     def _read(self, moment: Moment) -> Found[CallLog]:
         assert self._database

@@ -76,6 +76,14 @@ class Database:
                 self._version = Version((self._files_seen, self.value("PRAGMA schema_version")), (self._opened, data))
             return self._version
 
+    def is_still_at(self, version: Version) -> bool:
+        """Whether nothing was committed since. Cheaper than `version`, and blind to a replaced file."""
+        with self.lock:
+            try:
+                return bool(self._connection) and version.content == (self._opened, self.value("PRAGMA data_version"))
+            except Unreadable:
+                return False
+
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         with self.lock:
             try:

@@ -58,8 +58,11 @@ def read_run_file(path: Path, threshold: float) -> RunFile:
 
 def list_run_files(folder: Path) -> dict[str, os.stat_result]:
     found = {}
-    with os.scandir(folder) as entries:
-        for entry in entries:
+    with contextlib.ExitStack() as opened:
+        # By descriptor, so that the kernel does not walk the whole path again for each file.
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        opened.callback(os.close, descriptor)
+        for entry in opened.enter_context(os.scandir(descriptor)):
             # Neo's retention can remove a file between the listing and the stat.
             with contextlib.suppress(FileNotFoundError):
                 if entry.name.endswith(".jsonl") and entry.is_file():

@@ -46,6 +46,10 @@ class Source(ABC, Generic[Value]):
     def _read(self, moment: Moment) -> Found[Value]:
         """Return the previous `Found` itself when nothing changed: everything downstream then rests."""
 
+    def looks_current(self) -> bool:
+        """A cheap hint that another read, at the same instant, would find nothing new."""
+        return False
+
     def read(self, moment: Moment) -> Reading[Value]:
         if self.path is None:
             return self.reading

@@ -5,7 +5,7 @@ clock. A `LineView` compares what it drew last with what it draws now, and marks
 """
 
 from itertools import zip_longest
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -23,14 +23,20 @@ class Painted(NamedTuple):
     """The spans between the first and the last are highlighted."""
 
 
-def _changed_columns(old: Line, new: Line, width: int) -> tuple[int, int]:
+def changed_columns(old: Line, new: Line, width: int) -> tuple[int, int]:
+    # Most spans are the same in both, and need no comparing by character.
+    margin = 0
+    while old and new and old[-1] == new[-1]:
+        old, new = old[:-1], new[:-1]
+    while old and new and old[0] == new[0]:
+        margin, old, new = margin + cell_len(old[0].text), old[1:], new[1:]
     before, after = ([(char, span.tone) for span in line for char in span.text] for line in (old, new))
     same = [one == other for one, other in zip_longest(before, after)]
     if all(same):
         return 0, 0
     first, last = same.index(False), len(same) - same[::-1].index(False)
-    start = cell_len("".join(char for char, _ in after[:first]))
-    ends = {cell_len("".join(char for char, _ in cells[:last])) for cells in (before, after)}
+    start = margin + cell_len("".join(char for char, _ in after[:first]))
+    ends = {margin + cell_len("".join(char for char, _ in cells[:last])) for cells in (before, after)}
     # Where characters of another width came in, everything after them has moved.
     end = ends.pop() if len(ends) == 1 else width
     # A combining mark has no cell of its own, so the cell before it is what changed.
@@ -46,6 +52,7 @@ class LineView(Widget):
         self._painted: list[Painted] = []
         self._painted_size = Size()
         self._tone_styles: dict[tuple[Tone, bool], Style] = {}
+        self._strips: tuple[Region, list[Strip]] | None = None
 
     def draw(self, width: int, height: int) -> list[Painted]:
         raise NotImplementedError
@@ -59,9 +66,19 @@ class LineView(Widget):
         for y, (was, now) in enumerate(zip_longest(old, self._painted)):
             if was != now:
                 comparable = was and now and was.selected == now.selected
-                start, end = _changed_columns(was.line, now.line, width) if comparable else (0, width)
+                start, end = changed_columns(was.line, now.line, width) if comparable else (0, width)
                 if end > start:
                     self.refresh(Region(start, y, end - start, 1))
+
+    def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
+        self._strips = None
+        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # To repaint one cell, Textual asks every widget on the screen for all of its lines.
+        if self._strips is None or self._strips[0] != crop:
+            self._strips = crop, super().render_lines(crop)
+        return self._strips[1]
 
     def render_line(self, y: int) -> Strip:
         size = self.size
@@ -87,3 +104,4 @@ class LineView(Widget):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._tone_styles.clear()
+        self._strips = None

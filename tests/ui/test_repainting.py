@@ -1,0 +1,44 @@
+"""Only what changed is repainted, and nothing that changed is missed."""
+
+from itertools import zip_longest
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rich.cells import cell_len
+
+from neo_tui.ui.widgets.line_view import changed_columns
+from neo_tui.views.model import Span, Tone
+
+WIDTH = 80
+spans = st.builds(
+    Span,
+    st.lists(st.sampled_from(["a", "b", "界", "e\u0301"]), max_size=3).map("".join),
+    st.sampled_from([Tone.PLAIN, Tone.OK]),
+)
+lines = st.lists(spans, max_size=3)
+
+
+def cells(line):
+    """What a terminal shows in each column."""
+    shown = []
+    for span in line:
+        for char in span.text:
+            if cell_len(char):
+                shown += [(char, span.tone, half) for half in range(cell_len(char))]
+            else:
+                shown[-1] += (char,)
+    return shown
+
+
+@settings(max_examples=300)
+@given(lines, lines, lines, lines)
+def test_every_cell_that_changed_is_repainted(head, was, now, tail):
+    old, new = head + was + tail, head + now + tail
+    start, end = changed_columns(old, new, WIDTH)
+    changed = [column for column, (one, other) in enumerate(zip_longest(cells(old), cells(new))) if one != other]
+    assert [column for column in changed if not start <= column < end] == []
+
+
+def test_a_tick_repaints_one_digit():
+    old, new = ([Span("界 tool "), Span(time), Span(" later")] for time in ("4m 10s", "4m 11s"))
+    assert changed_columns(old, new, WIDTH) == (12, 13)

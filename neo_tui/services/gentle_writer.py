@@ -117,7 +117,7 @@ async def gentle_writer(path: Path) -> AsyncIterator[GentleWriter]:
             async with aiosqlite.connect(uri, uri=True, timeout=0, isolation_level=None) as connection:
                 connection.text_factory = lambda data: data.decode(errors="surrogateescape")
                 writer = GentleWriter(connection)
-                # No fsync and no checkpoint while the lock is held. A lost delete is only done again.
+                # A commit then neither checkpoints nor syncs its pages under the lock. A lost delete is done again.
                 for pragma in ("synchronous = NORMAL", "wal_autocheckpoint = 0", "temp_store = MEMORY"):
                     await writer.rows(f"PRAGMA {pragma}")
                 yield writer

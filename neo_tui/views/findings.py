@@ -57,9 +57,8 @@ def sources_listing(snapshot: Snapshot) -> Listing:
         )
         for reading in snapshot.readings
     ]
-    return Listing(
-        "Sources", (Column("Source", 13), Column("State", 10), Column("Detail"), Column("Path", needs=100)), rows
-    )
+    columns = (Column("Source", 13), Column("State", 10), Column("Detail"), Column("Path", needs=100, keeps_end=True))
+    return Listing("Sources", columns, rows)
 
 
 def source_page(snapshot: Snapshot, name: str) -> Page:

@@ -42,6 +42,13 @@ def clip(line: Line, width: int) -> Line:
     return clipped
 
 
+def clip_start(line: Line, width: int) -> Line:
+    def mirrored(line: Line) -> Line:
+        return [Span(span.text[::-1], span.tone) for span in reversed(line)]
+
+    return mirrored(clip(mirrored(line), width))
+
+
 def fit(cell: Cell, width: int, *, right: bool = False) -> Line:
     line = spans(cell, width)
     if (used := line_width(line)) > width:
@@ -112,7 +119,8 @@ class Grid:
         line: Line = []
         for cell, column, width in zip(cells, self._columns, self._widths, strict=True):
             if width:
-                line += [_GAP] * bool(line) + fit(cell, width, right=column.numeric)
+                shown = clip_start(spans(cell, width), width) if column.keeps_end else cell
+                line += [_GAP] * bool(line) + fit(shown, width, right=column.numeric)
         return line
 
     def header(self) -> Line:

@@ -41,6 +41,8 @@ class Column(NamedTuple):
     """Hidden in a pane narrower than this."""
     wide: int = 0
     """Its width in a wide pane, where that differs."""
+    keeps_end: bool = False
+    """Text that is too long loses its start, as suits a path."""
 
 
 class Row(NamedTuple):

@@ -18,11 +18,11 @@ _COLUMNS = (
     Column("Question"),
     Column("Asked", 5, numeric=True),
     Column("Failed", 6, numeric=True),
-    Column("Wordings", 8, numeric=True, needs=90),
+    Column("Wordings", 8, numeric=True, needs=130),
     Column(f"{_TREND_DAYS} days", _TREND_DAYS),
     Column("Guide", 7),
     Column("Best concept", 22, needs=110),
-    Column("Last asked", 11, needs=100),
+    Column("Last asked", 11, needs=140),
 )
 
 

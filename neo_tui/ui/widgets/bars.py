@@ -8,7 +8,7 @@ from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import roughly, stamp
 from neo_tui.sources.deployment import Deployment
 from neo_tui.ui.widgets.line_view import LineView, Painted
-from neo_tui.views.layout import line_width, spread
+from neo_tui.views.layout import clip_start, line_width, spans, spread
 from neo_tui.views.model import Line, Span, Tone
 from neo_tui.views.parts import muted
 
@@ -52,8 +52,8 @@ def header_line(deployment: Deployment, snapshot: Snapshot, clock: Clockface, wi
     left = [Span(" neo-tui ", Tone.STRONG), Span(" DEMO " * deployment.is_demo, Tone.WARNING)]
     left.append(Span(" read-only " * deployment.read_only, Tone.ACCENT))
     # The end of a long path is what tells deployments apart.
-    room, path = width - line_width(left) - line_width(right) - 3, deployment.label
-    return spread([*left, muted(f" {path if len(path) <= room else '…' + path[len(path) - room + 1 :]}")], right, width)
+    path = clip_start(spans(muted(deployment.label)), width - line_width(left) - line_width(right) - 3)
+    return spread([*left, muted(" "), *path], right, width)
 
 
 def tabs_line(titles: Sequence[str], current: str) -> Line:

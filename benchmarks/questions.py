@@ -2,16 +2,16 @@
 
 import itertools
 import json
-import os
 import random
 import subprocess
+import sys
 import time
 
 from benchmarks.figures import Figure
 from neo_tui.core.settings import Settings
 from neo_tui.services.embedding import calibrate
 from tests.support.neo import Neo
-from tests.support.tools import NEO_TUI, SHARED
+from tests.support.tools import SHARED
 
 _FLOORS = {"nl2bash": {"f1": 0.5, "precision": 0.45}, "banking77": {"precision": 0.8, "recall": 0.15}}
 _FRAMES = ["How do I {} {}", "What is the way to {} {}", "Steps to {} {}", "Can I {} {}", "Why can't I {} {}"]
@@ -19,6 +19,13 @@ _VERBS = "mount unmount sort filter style test debug create delete resize export
 _THINGS = "grid list form button dialog store toolbar chart tree tab menu field window theme worker model route table"
 _PLACES = "in a worker,on mobile,at start-up,with TypeScript,in production,from a controller,in v10,lazily,in a test"
 _PLACES += ",after login,in Neo.grid.Container,offline,across windows,with a custom config"
+# `ru_maxrss` would start from this process's own peak, which a child inherits.
+_FAQS_THEN_STATUS = """
+import atexit, sys
+from neo_tui.cli import main
+atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr))
+sys.exit(main(["faqs", "--json"]))
+"""
 
 
 def quality(bench):
@@ -33,11 +40,9 @@ def quality(bench):
 
 def _faqs(neo):
     started = time.perf_counter()
-    with subprocess.Popen(
-        [*NEO_TUI, "faqs", "--json"], cwd=neo.root, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as run:
-        assert json.loads(run.stdout.read())["method"] == "semantic"
-        peak_mib = os.wait4(run.pid, 0)[2].ru_maxrss / 1024
+    run = subprocess.run([sys.executable, "-c", _FAQS_THEN_STATUS], cwd=neo.root, capture_output=True, check=True)
+    assert json.loads(run.stdout)["method"] == "semantic"
+    peak_mib = int(run.stderr.rpartition(b"VmHWM:")[2].split()[0]) / 1024
     ((cached,),) = neo.sql("SELECT count(*) FROM vectors", db=neo.state / "cache/vectors.sqlite")
     return time.perf_counter() - started, peak_mib, cached
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import tempfile
 from pathlib import Path
 
@@ -33,9 +34,13 @@ async def draw(root):
     app = MonitorApp(monitor, Journal(deployment, "demo"), EmbeddingProcess([], {}))
     async with app.run_test(size=(100, 30)) as pilot:
         await pilot.pause()
-        PICTURE.write_text(app.export_screenshot(), encoding="utf-8")
+        # Some viewers would drop the spaces that start a span.
+        picture = app.export_screenshot().replace("<svg ", '<svg xml:space="preserve" ', 1)
+        PICTURE.write_text(picture, encoding="utf-8")
     monitor.stop()
 
 
+os.environ["TERM"] = "xterm-256color"  # the same picture from any terminal
+os.environ.pop("NO_COLOR", None)
 with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
     asyncio.run(draw(Path("srv/neo")))

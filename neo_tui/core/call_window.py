@@ -95,6 +95,7 @@ class CallWindow:
         self._starts = _Ranked()
         self._failed = _Ranked()
         self._stats: dict[str, ToolStats] = {}
+        self._rate: Rate | None = None
 
     def __len__(self) -> int:
         return len(self._starts.values)
@@ -111,10 +112,14 @@ class CallWindow:
         for tool, columns in by_tool.items():
             self._tools[tool].add(*columns)
             self._stats[tool] = self._tools[tool].stats(tool)
+            self._rate = None
         self._starts.add([start for starts, _, _ in by_tool.values() for start in starts])
         self._failed.add([start for _, _, failed in by_tool.values() for start in failed])
 
     def expire(self, floor: int) -> None:
+        if not self or self._starts.values[0] >= floor:
+            return
+        self._rate = None
         self._starts.drop_below(floor)
         self._failed.drop_below(floor)
         for tool, calls in list(self._tools.items()):
@@ -155,4 +160,6 @@ class CallWindow:
         bucket = -(-window_ms // RATE_BUCKETS)
         end = -(-now // bucket) * bucket
         edges = range(end - RATE_BUCKETS * bucket, end + 1, bucket)
-        return Rate(edges[0], bucket, self._starts.histogram(edges), self._failed.histogram(edges))
+        if self._rate is None or (self._rate.start, self._rate.bucket_ms) != (edges[0], bucket):
+            self._rate = Rate(edges[0], bucket, self._starts.histogram(edges), self._failed.histogram(edges))
+        return self._rate

@@ -9,7 +9,7 @@ from neo_tui.sources.deployment import Deployment
 
 _SETTLE_SECONDS = 1.0
 _RECHECK_MS = 2000
-_STEP_MS = 200
+_STEP_MS = 400
 
 
 class FileEvents:

@@ -32,6 +32,7 @@ class Scene(NamedTuple):
 
 class Board(Screen[None]):
     AUTO_FOCUS = "Pane"
+    BLANK = True  # the panes cover it, so its own lines need no styling for every repaint
     # Priority keys run before the next key is routed. Over a laggy link `/abc` arrives in one burst,
     # and the letters must find the filter already open.
     BINDINGS = bindings(*MOVES, priority=True) + bindings(*FOCUS, *ALL_COMMANDS, target="app.", priority=True)

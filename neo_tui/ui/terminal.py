@@ -1,8 +1,6 @@
 """Runs the app on a real terminal, and makes sure that it ends, whatever happens to that terminal."""
 
-import codecs
 import contextlib
-import functools
 import os
 import select
 import signal
@@ -12,11 +10,11 @@ import threading
 from collections.abc import Callable
 from types import FrameType
 
-from textual.drivers import linux_driver
 from textual.worker import WorkerFailed
 
 from neo_tui.core.errors import crash_report
 from neo_tui.ui.app import MonitorApp
+from neo_tui.ui.driver import QuietDriver
 
 _DEADLINE_SECONDS = 1.2
 _LEAVE_SCREEN = b"\x1b[?1000l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h"
@@ -36,7 +34,7 @@ class _Warden:
         threading.Thread(target=self._ask_to_exit, args=(128 + number,), daemon=True).start()
 
     def watch_for_hangup(self) -> None:
-        """A terminal can go away without a SIGHUP, and Textual's input thread then spins for ever."""
+        """A terminal can go away without a SIGHUP."""
         poller = select.poll()
         poller.register(sys.stdin, select.POLLHUP)
         if not any(events & select.POLLNVAL for _, events in poller.poll()):  # macOS cannot poll a terminal
@@ -75,10 +73,7 @@ def run_in_terminal(app: MonitorApp, cleanup: Callable[[], None]) -> int:
     for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
         signal.signal(number, warden.on_signal)
     threading.Thread(target=warden.watch_for_hangup, name="hangup", daemon=True).start()
-    # Textual's strict decoder would end the app on one key from a terminal that is not set to UTF-8.
-    lenient = functools.partial(codecs.getincrementaldecoder("utf-8"), "replace")
-    vars(linux_driver)["getincrementaldecoder"] = lambda encoding: lenient
-
+    app.driver_class = QuietDriver
     app.call_later(_suspend_between_reads, app)
     app.call_later(app.call_after_refresh, app.monitor.start)
     app.run()

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from neo_tui.services.clock import wall_clock
+from neo_tui.ui.commands import SCREEN_TITLES
 from tests.support.neo import lost
 from tests.support.terminal import Terminal
 from tests.support.tools import NEO_TUI, eventually
@@ -76,6 +77,22 @@ def test_the_terminal_is_restored_after(neo, ending, code):
         assert not terminal.is_restored
         terminal.type(ending) if isinstance(ending, str) else terminal.process.send_signal(ending)
         assert (terminal.wait_for_exit(), terminal.is_restored) == (code, True)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTSTP, signal.SIGSTOP])
+def test_after_a_stop_keys_still_act_and_quitting_restores_the_terminal(neo, stop):
+    with Terminal(NEO_TUI) as terminal:
+        terminal.wait_for(READY)
+        for key, tab in (("2", "[Calls]"), ("3", "[REM]")):
+            terminal.process.send_signal(stop)
+            terminal.wait_for(lambda: psutil.Process(terminal.process.pid).status() == psutil.STATUS_STOPPED)
+            starts = terminal.output.count(b"\x1b[?2004h")
+            terminal.process.send_signal(signal.SIGCONT)
+            terminal.wait_for(lambda starts=starts: terminal.output.count(b"\x1b[?2004h") > starts)
+            terminal.type(key)
+            terminal.wait_for(tab)
+        terminal.type("q")
+        assert (terminal.wait_for_exit(), terminal.is_restored) == (0, True)
 
 
 @pytest.mark.parametrize("place", ["ui.app.MonitorApp.action_step", "services.monitor.build_timeline"])
@@ -143,6 +160,9 @@ def test_no_color_sends_no_colour_and_still_marks_the_selection(neo):
     neo.marker(lost(1))
     with Terminal(NEO_TUI, NO_COLOR="1") as terminal:
         terminal.wait_for("▸CRIT")
+        for number, title in enumerate(SCREEN_TITLES, 1):
+            terminal.type(str(number))
+            terminal.wait_for(f"[{title}]")
         codes = {code for found in re.findall(rb"\x1b\[([0-9;]+)m", terminal.output) for code in found.split(b";")}
         assert b"7" in codes
         assert codes <= {b"0", b"1", b"2", b"4", b"7", b"39", b"49"}

@@ -1,9 +1,11 @@
 """Rules about storage, documentation gaps and the sources themselves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from neo_tui.core.faqs import Faq
 from neo_tui.core.findings.finding import Finding, Level
+from neo_tui.core.memo import remember_last
 from neo_tui.core.reading import Reading, State
 from neo_tui.core.settings import MIB
 from neo_tui.core.snapshot import Snapshot
@@ -32,16 +34,21 @@ def storage(snapshot: Snapshot) -> Iterator[Finding]:
             yield Finding(*finding, (size.path,), (evidence,), size.path)
 
 
+@remember_last
+def _gaps_finding(gaps: Sequence[Faq]) -> Finding:
+    return Finding(
+        "kb.demand-gap",
+        Level.INFO,
+        f"{counted(len(gaps), 'frequent question has', 'frequent questions have')} no guide",
+        "Write a guide, or link an existing one to its concept with an EXPLAINED_BY edge.",
+        tuple(faq.cluster_id for faq in gaps),
+        tuple(f"Asked {faq.count:,} times: {shorten(faq.question, 200)}" for faq in gaps[:5]),
+    )
+
+
 def demand_gap(snapshot: Snapshot) -> Iterator[Finding]:
     if gaps := (snapshot.questions.value.gaps if snapshot.questions.value else ()):
-        yield Finding(
-            "kb.demand-gap",
-            Level.INFO,
-            f"{counted(len(gaps), 'frequent question has', 'frequent questions have')} no guide",
-            "Write a guide, or link an existing one to its concept with an EXPLAINED_BY edge.",
-            tuple(faq.cluster_id for faq in gaps),
-            tuple(f"Asked {faq.count:,} times: {shorten(faq.question, 200)}" for faq in gaps[:5]),
-        )
+        yield _gaps_finding(gaps)
 
 
 def unreadable(snapshot: Snapshot) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from neo_tui.core.reading import Reading
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.timeline import build_timeline, timeline_end
 from neo_tui.core.times import SECOND
+from neo_tui.services.alarm import Alarm
 from neo_tui.services.clock import Clock, wall_clock
 from neo_tui.services.file_events import FileEvents
 from neo_tui.services.snapshots import QUESTION_SOURCES, RESIDUE_SOURCES, assemble
@@ -31,7 +32,7 @@ class Lane(NamedTuple):
     rest: float = 0
     """After a costly read, wait this many times its CPU time."""
     glances: int = 0
-    """Skip up to this many reads in a row, while the sources look current."""
+    """Skip up to this many reads in a row, while its first source looks current."""
 
 
 # Calls are polled, since a file event can arrive before its commit is visible.
@@ -63,9 +64,9 @@ class Monitor:
         self._map: tuple[int, CallLog | None] | None = None
         self._lock = threading.Lock()
         self._stopping = threading.Event()
-        self._wake = {lane: threading.Event() for lane in _LANES}
+        self._alarms = {lane: Alarm() for lane in _LANES}
         self._started: set[Lane] = set()
-        self._events = FileEvents(deployment, self._wake[_FILES].set)
+        self._events = FileEvents(deployment, self._alarms[_FILES].ring)
         self.snapshot: Snapshot = assemble(deployment, self._moment(), self._readings)
 
     @property
@@ -98,8 +99,8 @@ class Monitor:
         self._events.stop()
 
     def refresh(self) -> None:
-        for wake in self._wake.values():
-            wake.set()
+        for alarm in self._alarms.values():
+            alarm.ring()
 
     def travel(self, at: int | None) -> None:
         """Show that instant. `None`, or a time that has not come yet, returns to the present."""
@@ -132,9 +133,7 @@ class Monitor:
             self._databases.close()
 
     def _follow(self, lane: Lane) -> None:
-        wake = self._wake[lane]
         while not self._stopping.is_set():
-            wake.clear()
             moment, started = self._moment(), time.thread_time()
             readings = {name: self._sources[name].read(moment) for name in lane.sources}
             if lane is _CALLS:
@@ -143,12 +142,10 @@ class Monitor:
             self._rest(lane, moment, time.thread_time() - started)
 
     def _rest(self, lane: Lane, read_at: Moment, cost: float) -> None:
-        wake, sources = self._wake[lane], [self._sources[name] for name in lane.sources]
+        alarm, watched = self._alarms[lane], self._sources[lane.sources[0]]
         seconds = min(max(lane.interval, cost * lane.rest), _LONGEST_REST_SECONDS)
         for _ in range(1 + lane.glances):
-            if self._stopping.is_set() or wake.wait(seconds):
-                return
-            if self.instant != read_at.now or not all(source.looks_current() for source in sources):
+            if alarm.sleep(seconds) or self.instant != read_at.now or not watched.looks_current():
                 return
 
     def _read_map(self, moment: Moment) -> tuple[int, CallLog | None] | None:

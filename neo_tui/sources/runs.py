@@ -63,10 +63,11 @@ def list_run_files(folder: Path) -> dict[str, os.stat_result]:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         opened.callback(os.close, descriptor)
         for entry in opened.enter_context(os.scandir(descriptor)):
-            # Neo's retention can remove a file between the listing and the stat.
-            with contextlib.suppress(FileNotFoundError):
-                if entry.name.endswith(".jsonl") and entry.is_file():
-                    found[entry.name] = entry.stat()
+            try:
+                if (name := entry.name).endswith(".jsonl") and entry.is_file():
+                    found[name] = entry.stat()
+            except FileNotFoundError:
+                continue  # Neo's retention removed it between the listing and the stat
     return found
 
 

@@ -1,10 +1,11 @@
 """REM cycles."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 from neo_tui.core import values
 from neo_tui.core.cycles import Cycle, Phase, parse_cycle, parse_phases
 from neo_tui.core.memo import remember_last
+from neo_tui.core.pipeline import Summaries
 from neo_tui.core.settings import Settings
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import listed
@@ -75,9 +76,9 @@ def progress_line(snapshot: Snapshot) -> Line | None:
     return line
 
 
-def _status(snapshot: Snapshot, cycles: Sequence[Cycle]) -> Line:
+@remember_last
+def _status(cycles: Sequence[Cycle], summaries: Summaries | None, nodes: Sized | None, is_past: bool) -> Line:
     recent = [cycle.ratio or 0 for cycle in cycles[: _TREND_CYCLES * 4] if cycle.outcome != "skipped"]
-    summaries, nodes = snapshot.chroma.value, snapshot.graph.value
     counts = {
         "pending": len(summaries.pending) if summaries else None,
         "digested": len(summaries.digested) if summaries else None,
@@ -85,7 +86,7 @@ def _status(snapshot: Snapshot, cycles: Sequence[Cycle]) -> Line:
     }
     axes = " · ".join(f"{figure(count).text} {name}" for name, count in counts.items())
     trend = sparkline(recent[:_TREND_CYCLES][::-1], 1)
-    if snapshot.is_past:
+    if is_past:
         return [Span(trend, Tone.ACCENT), Span(" present-day:", Tone.WARNING), Span(f" {axes}")]
     return [Span(trend and f"{trend}  ", Tone.ACCENT), Span(axes)]
 
@@ -97,9 +98,8 @@ def cycles_listing(snapshot: Snapshot, limit: int | None = None, *, with_progres
         notes.append(progress)
     rows = _rows(cycles or (), snapshot.settings, midnight(snapshot.now))
     empty = "" if cycles is None else muted("No cycle has ended yet")
-    return Listing(
-        "REM cycles", _COLUMNS, rows[:limit] if limit else rows, notes, empty, _status(snapshot, cycles or ())
-    )
+    status = _status(cycles or (), snapshot.chroma.value, snapshot.graph.value, snapshot.is_past)
+    return Listing("REM cycles", _COLUMNS, rows[:limit] if limit else rows, notes, empty, status)
 
 
 def _waterfall_bar(phase: Phase, start: int, length: int) -> Drawing:

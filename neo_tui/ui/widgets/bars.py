@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from neo_tui.core.findings.finding import Level
+from neo_tui.core.memo import remember_last
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import roughly, stamp
 from neo_tui.sources.deployment import Deployment
 from neo_tui.ui.widgets.line_view import LineView, Painted
-from neo_tui.views.layout import clip_start, line_width, spans, spread
+from neo_tui.views.layout import clip, clip_start, fit, line_width, spans
 from neo_tui.views.model import Line, Span, Tone
 from neo_tui.views.parts import muted
 
@@ -36,6 +37,15 @@ class Clockface(NamedTuple):
     is_paused: bool
 
 
+@remember_last
+def _nameplate(deployment: Deployment, width: int) -> Line:
+    left = [Span(" neo-tui ", Tone.STRONG), Span(" DEMO " * deployment.is_demo, Tone.WARNING)]
+    left.append(Span(" read-only " * deployment.read_only, Tone.ACCENT))
+    # The end of a long path is what tells deployments apart.
+    path = clip_start(spans(muted(deployment.label)), width - line_width(left) - 3)
+    return fit([*left, muted(" "), *path], max(0, width))
+
+
 def header_line(deployment: Deployment, snapshot: Snapshot, clock: Clockface, width: int) -> Line:
     level = Span(snapshot.level.upper(), Tone(snapshot.level))
     if snapshot.level is Level.OK and snapshot.is_loading:
@@ -48,12 +58,8 @@ def header_line(deployment: Deployment, snapshot: Snapshot, clock: Clockface, wi
         time = [Span(f"AS OF {moment} UTC", Tone.STRONG)]
     else:
         time = [Span("PAUSED", Tone.WARNING) if clock.is_paused else muted("live"), Span(f" {moment[11:]} UTC")]
-    right = [level, Span("  "), *time, Span(" ")]
-    left = [Span(" neo-tui ", Tone.STRONG), Span(" DEMO " * deployment.is_demo, Tone.WARNING)]
-    left.append(Span(" read-only " * deployment.read_only, Tone.ACCENT))
-    # The end of a long path is what tells deployments apart.
-    path = clip_start(spans(muted(deployment.label)), width - line_width(left) - line_width(right) - 3)
-    return spread([*left, muted(" "), *path], right, width)
+    right = clip([level, Span("  "), *time, Span(" ")], width)
+    return _nameplate(deployment, width - line_width(right)) + right
 
 
 def tabs_line(titles: Sequence[str], current: str) -> Line:

@@ -49,6 +49,7 @@ class LineView(Widget):
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
+        self.auto_links = False
         self._painted: list[Painted] = []
         self._painted_size = Size()
         self._tone_styles: dict[tuple[Tone, bool], Style] = {}
@@ -58,17 +59,20 @@ class LineView(Widget):
         raise NotImplementedError
 
     def redraw(self) -> None:
-        width, height = self.size
-        if self.size != self._painted_size:
+        width, height = size = self.size
+        if size != self._painted_size:
             self.refresh()
             return
         old, self._painted = self._painted, self.draw(width, height) if width and height else []
+        dirty = []
         for y, (was, now) in enumerate(zip_longest(old, self._painted)):
             if was != now:
                 comparable = was and now and was.selected == now.selected
                 start, end = changed_columns(was.line, now.line, width) if comparable else (0, width)
                 if end > start:
-                    self.refresh(Region(start, y, end - start, 1))
+                    dirty.append(Region(start, y, end - start, 1))
+        if dirty:
+            self.refresh(*dirty)
 
     def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
         self._strips = None
@@ -85,12 +89,18 @@ class LineView(Widget):
         if size != self._painted_size:
             self._painted_size, self._painted = size, self.draw(*size)
         line, selected = self._painted[y] if y < len(self._painted) else Painted([])
-        segments = (
-            Segment(span.text, self._style(span.tone, selected and 0 < index < len(line) - 1))
-            for index, span in enumerate(line)
-            if span.text
-        )
-        return Strip(segments).simplify().adjust_cell_length(size.width, self._style(Tone.PLAIN, False))
+        # Joined here, since each step of `Strip.simplify` and the like builds a strip with seven caches.
+        runs: list[tuple[Style, list[str]]] = []
+        for index, span in enumerate(line):
+            if span.text:
+                style = self._style(span.tone, selected and 0 < index < len(line) - 1)
+                if not runs or runs[-1][0] is not style:
+                    runs.append((style, []))
+                runs[-1][1].append(span.text)
+        strip = Strip(Segment("".join(texts), style) for style, texts in runs)
+        if strip.cell_length == size.width:
+            return strip
+        return strip.adjust_cell_length(size.width, self._style(Tone.PLAIN, False))
 
     def _style(self, tone: Tone, selected: bool) -> Style:
         if (style := self._tone_styles.get((tone, selected))) is None:

@@ -19,6 +19,18 @@ _ROOM_FOR_CAPTION = 8
 _CAPTION_LINES = 2
 
 
+def _edge(corners: str, width: int, left: Cell, right: Cell, tone: Tone) -> Line:
+    def padded(cell: Cell, room: int) -> Line:
+        label = clip(spans(cell), room - 2)
+        return [Span(" "), *label, Span(" ")] if line_width(label) else []
+
+    room = width - 2
+    start = padded(left, room)
+    end = padded(right, room - line_width(start) - 1)
+    rule = Span("─" * (room - line_width(start) - line_width(end)), tone)
+    return [Span(corners[0], tone), *start, rule, *end, Span(corners[1], tone)]
+
+
 class Pane(LineView, can_focus=True):
     class Moved(Message):
         """The operator selected another row."""
@@ -110,13 +122,13 @@ class Pane(LineView, can_focus=True):
         inner, room = max(0, width - _FRAME_COLUMNS), max(0, height - _FRAME_ROWS)
         body, cursor_at = self._body(width, room)
         left, right = Span("│", tone), Span("│", tone)
-        painted = [Painted(self._edge("╭╮", Span(self.listing.title, Tone.STRONG), self.listing.status, tone))]
+        painted = [Painted(_edge("╭╮", width, Span(self.listing.title, Tone.STRONG), self.listing.status, tone))]
         for index in range(room):
             line = body[index] if index < len(body) else []
             pointer = Span("▸" if index == cursor_at else " ", tone)
             filled = [left, pointer, *line, Span(" " * (inner + 1 - line_width(line))), right]
             painted.append(Painted(filled, index == cursor_at and self.has_focus))
-        return [*painted, Painted(self._edge("╰╯", self._arrangement(), self._overflow(), tone))]
+        return [*painted, Painted(_edge("╰╯", width, self._arrangement(), self._overflow(), tone))]
 
     def _notes(self, width: int) -> list[Line]:
         shape = notes, inner = self.listing.notes, max(0, width - _FRAME_COLUMNS)
@@ -163,14 +175,3 @@ class Pane(LineView, can_focus=True):
         above, below = self._top, len(self.rows.rows) - self._top - self._page
         parts = [f"{above:,} above"] * (above > 0) + [f"{below:,} more"] * (below > 0)
         return Span(" · ".join(parts) if self.rows.rows else "", Tone.MUTED)
-
-    def _edge(self, corners: str, left: Cell, right: Cell, tone: Tone) -> Line:
-        def padded(cell: Cell, room: int) -> Line:
-            label = clip(spans(cell), room - 2)
-            return [Span(" "), *label, Span(" ")] if line_width(label) else []
-
-        room = self.size.width - 2
-        start = padded(left, room)
-        end = padded(right, room - line_width(start) - 1)
-        rule = Span("─" * (room - line_width(start) - line_width(end)), tone)
-        return [Span(corners[0], tone), *start, rule, *end, Span(corners[1], tone)]

@@ -26,7 +26,7 @@ def test_the_installed_monitor_starts(neo, tmp_path, source):
     run(tmp_path / "venv/bin/pip", "install", "--quiet", requirement)
     with Terminal([tmp_path / "venv/bin/neo-tui"]) as terminal:
         terminal.wait_for("No repair on record")
-        assert "? Help" in terminal.screen.display[-1]
+        terminal.wait_for(lambda: "? Help" in terminal.screen.display[-1])
         terminal.type("q")
         assert terminal.wait_for_exit() == 0
     without_extra = subprocess.run([tmp_path / "venv/bin/neo-tui", "mcp"], capture_output=True, text=True)

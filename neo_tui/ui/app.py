@@ -70,6 +70,8 @@ class MonitorApp(App[None], inherit_bindings=False):
     def on_mount(self) -> None:
         self.monitor.on_snapshot = self._post_change
         self.screen_change_signal.subscribe(self, lambda screen: self._draw())
+        # After `fg` the terminal is blank, and Textual would send only the cells that change.
+        self.app_resume_signal.subscribe(self, lambda app: self.refresh())
         self.on_monitor_app_changed()
         for warning in self.monitor.deployment.warnings:
             tell(self, warning, "warning")

@@ -17,9 +17,10 @@ class QuietDriver(LinuxDriver):
     _stop_pipe: tuple[int, int] | None = None
 
     def start_application_mode(self) -> None:
-        if self._stop_pipe:  # SIGCONT after a bare SIGSTOP, which gave no chance to stop
+        if self._key_thread and self._key_thread.is_alive():  # SIGCONT after a bare SIGSTOP, which cannot be caught
             self.suspend_application_mode()
-        self._stop_pipe = os.pipe()
+            self._must_signal_resume = True
+        self._stop_pipe = self._stop_pipe or os.pipe()
         super().start_application_mode()  # type: ignore[no-untyped-call]
 
     def disable_input(self) -> None:

@@ -97,6 +97,9 @@ def test_a_whole_session(neo, tmux):
     tmux.type("C-z", then="Stopped")
     assert tmux.is_on_the_shell_screen
     tmux.type("fg", "Enter", then="Lost rows")
+    tmux.type("C-z", then="Stopped")
+    tmux.type("clear; bg; wait; jobs -l", "Enter", then="Stopped (signal)")  # it may not draw from the background
+    tmux.type("fg", "Enter", then="Lost rows")
     tmux.type("7", then="acknowledged")
 
     tmux("send-keys", "q")

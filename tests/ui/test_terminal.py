@@ -80,15 +80,20 @@ def test_the_terminal_is_restored_after(neo, ending, code):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTSTP, signal.SIGSTOP])
-def test_after_a_stop_keys_still_act_and_quitting_restores_the_terminal(neo, stop):
+def test_after_a_stop_it_repaints_whole_takes_keys_and_restores_the_terminal(neo, stop):
     with Terminal(NEO_TUI) as terminal:
         terminal.wait_for(READY)
         for key, tab in (("2", "[Calls]"), ("3", "[REM]")):
+            for _ in range(2):  # a whole tick, or a repaint that was pending would pass for the one after the stop
+                header = terminal.screen.display[0]
+                terminal.wait_for(lambda header=header: terminal.screen.display[0] != header)
             terminal.process.send_signal(stop)
             terminal.wait_for(lambda: psutil.Process(terminal.process.pid).status() == psutil.STATUS_STOPPED)
-            starts = terminal.output.count(b"\x1b[?2004h")
+            while terminal.pump():
+                pass
+            terminal.screen.reset()  # as a real terminal's alternate screen starts empty
             terminal.process.send_signal(signal.SIGCONT)
-            terminal.wait_for(lambda starts=starts: terminal.output.count(b"\x1b[?2004h") > starts)
+            terminal.wait_for(lambda: "7 History" in terminal.text and "q Quit" in terminal.text)
             terminal.type(key)
             terminal.wait_for(tab)
         terminal.type("q")

@@ -5,7 +5,7 @@ import threading
 
 
 class Alarm:
-    """On a bare lock: `threading.Event` waits in Python, at nearly twice the cost for each poll."""
+    """On a bare lock: `threading.Event` waits in Python, which costs more for each poll."""
 
     def __init__(self) -> None:
         self._silent = threading.Lock()

@@ -98,8 +98,6 @@ class LineView(Widget):
                     runs.append((style, []))
                 runs[-1][1].append(span.text)
         strip = Strip(Segment("".join(texts), style) for style, texts in runs)
-        if strip.cell_length == size.width:
-            return strip
         return strip.adjust_cell_length(size.width, self._style(Tone.PLAIN, False))
 
     def _style(self, tone: Tone, selected: bool) -> Style:

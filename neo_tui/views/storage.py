@@ -7,7 +7,7 @@ from neo_tui.core.times import roughly, stamp
 from neo_tui.views.model import Cell, Column, Line, Listing, Row, Span
 from neo_tui.views.parts import PRESENT_DAY, field, figure, muted, trouble
 
-_LOG_COLUMNS = (Column("Table", 16), Column("Rows", 11, numeric=True), Column("Oldest", 20), Column("File"))
+_LOG_COLUMNS = (Column("Table", 16), Column("Rows", 11, numeric=True), Column("Oldest", 22), Column("File"))
 
 
 def _file_name(size: DatabaseSize) -> str:

@@ -144,3 +144,11 @@ async def test_the_first_frame_does_not_wait_for_any_source(neo):
         for number in "2345671":
             await pilot.press(number, "enter", "s", "y", "j")
             assert "eading…" in screen_text(app)
+
+
+async def test_the_longest_age_of_a_log_fits_its_column(neo, app_for):
+    neo.call(NOW - (48 * 60 - 1) * MINUTE)
+    async with app_for(neo.deployment()).run_test(size=(80, 24)) as pilot:
+        await pilot.press("6")
+        await until(pilot, "mc_tool_call_log")
+        assert "2026-11-29, 47h59m ago" in screen_text(pilot.app)

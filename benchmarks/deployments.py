@@ -7,8 +7,8 @@ from contextlib import closing
 from typing import NamedTuple
 
 from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.io.clock import wall_clock
 from neo_tui.recording import schema
-from neo_tui.services.clock import wall_clock
 from tests.support.neo import Neo, lost
 
 TOOLS = 24

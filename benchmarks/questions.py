@@ -9,7 +9,7 @@ import time
 
 from benchmarks.figures import Figure
 from neo_tui.core.settings import Settings
-from neo_tui.services.embedding import calibrate
+from neo_tui.topics.questions.embedding import calibrate
 from tests.support.neo import Neo
 from tests.support.tools import SHARED
 

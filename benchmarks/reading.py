@@ -9,12 +9,12 @@ from benchmarks import writer
 from benchmarks.deployments import TEN_TIMES, TOOLS, USUAL
 from benchmarks.figures import Figure, milliseconds
 from neo_tui.core.times import DAY, HOUR
-from neo_tui.services.clock import wall_clock
-from neo_tui.services.prune_telemetry import plan_prune_telemetry
+from neo_tui.io.clock import wall_clock
+from neo_tui.io.database import Database, Databases
+from neo_tui.io.reader import Moment
 from neo_tui.services.snapshots import CALL_SOURCES, assemble, read_snapshot
 from neo_tui.sources.catalogue import all_sources
-from neo_tui.sources.database import Database, Databases
-from neo_tui.sources.source import Moment
+from neo_tui.topics.storage.prune_telemetry import plan_prune_telemetry
 from neo_tui.views.documents import calls_document
 from tests.support import peer
 

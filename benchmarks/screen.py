@@ -13,7 +13,7 @@ import psutil
 from benchmarks import writer
 from benchmarks.deployments import TEN_TIMES, USUAL
 from benchmarks.figures import Figure, p95
-from neo_tui.services.clock import wall_clock
+from neo_tui.io.clock import wall_clock
 from tests.support.terminal import Terminal
 from tests.support.tools import NEO_TUI
 

@@ -9,7 +9,7 @@ from benchmarks import deployments, writer
 from benchmarks.figures import Figure, milliseconds
 from benchmarks.reading import RECORDER
 from neo_tui.recording import ToolCallRecorder
-from neo_tui.services.prune_telemetry import apply_prune_telemetry, plan_prune_telemetry
+from neo_tui.topics.storage.prune_telemetry import apply_prune_telemetry, plan_prune_telemetry
 from tests.support import peer
 
 _CALLS = 2000

@@ -6,12 +6,12 @@ import os
 import tempfile
 from pathlib import Path
 
+from neo_tui.config.locate import locate
 from neo_tui.core.times import SECOND, from_iso
 from neo_tui.demo import Demo
-from neo_tui.services.embedding_process import EmbeddingProcess
 from neo_tui.services.journal import Journal
 from neo_tui.services.monitor import Monitor
-from neo_tui.sources.deployment import locate
+from neo_tui.topics.questions.embedding_process import EmbeddingProcess
 from neo_tui.ui.app import MonitorApp
 
 PICTURE = Path(__file__).resolve().with_name("overview.svg")

@@ -89,7 +89,7 @@ def cli(capsys):
 
 @pytest.fixture(scope="session")
 def model():
-    from neo_tui.questions.embedders import LocalEmbedder
+    from neo_tui.topics.questions.clustering.embedders import LocalEmbedder
 
     embedder = LocalEmbedder(Settings().model, may_write=True)
     try:

@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neo_tui.cli import main, reading
+from neo_tui.config.layers import read_config
 from neo_tui.core.errors import NeoTuiError
-from neo_tui.questions.calibration import read_labelled
+from neo_tui.core.view.layout import as_text, lay_out, plain
 from neo_tui.serve.prometheus import SnapshotCollector
-from neo_tui.sources.config import read_config
+from neo_tui.topics.questions.calibration import read_labelled
+from neo_tui.topics.status.incident_report import incident_report
 from neo_tui.ui.screens import SCREENS
 from neo_tui.views import documents
-from neo_tui.views.layout import as_text, lay_out, plain
-from neo_tui.views.report import incident_report
 from tests.support.neo import NOON, NOW, Neo, lost
 
 NASTY = ["\x1b]0;owned\x07\x1b[2J", "[/bold][@click=app.quit]x", "\ud83d", "\x9b31m\u202e", "```\n# h", "", "a" * 5000]

@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from neo_tui.config.locate import locate
 from neo_tui.core.times import SECOND
 from neo_tui.demo import Demo
 from neo_tui.services.snapshots import read_snapshot
-from neo_tui.sources.deployment import locate
 from tests.support.neo import NOW
 
 

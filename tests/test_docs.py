@@ -6,8 +6,8 @@ import runpy
 import pytest
 
 from neo_tui.cli import cli as program
-from neo_tui.sources.config import read_config
-from neo_tui.sources.options import ALL_OPTIONS
+from neo_tui.config.layers import read_config
+from neo_tui.core.kinds import ALL_OPTIONS
 from tests.support.tools import REPOSITORY
 
 DOCS = REPOSITORY / "docs"

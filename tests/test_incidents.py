@@ -8,9 +8,11 @@ import pytest
 
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, iso
-from neo_tui.services.settle import plan_settle
-from neo_tui.views import calls, residue, storage
-from neo_tui.views.layout import as_text
+from neo_tui.core.view.layout import as_text
+from neo_tui.topics.calls import views as calls
+from neo_tui.topics.residue import views as residue
+from neo_tui.topics.residue.settle import plan_settle
+from neo_tui.topics.storage import views as storage
 from tests.support.neo import MEMORY, NOON, NOW, Neo, lost
 
 

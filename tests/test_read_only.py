@@ -1,7 +1,7 @@
 import pytest
 
 from neo_tui.core.times import DAY, HOUR
-from neo_tui.services.acknowledge import acknowledge
+from neo_tui.topics.residue.acknowledge import acknowledge
 from tests.support.neo import MEMORY, NOON, NOW, lost
 from tests.support.tools import contents
 

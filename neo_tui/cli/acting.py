@@ -17,7 +17,7 @@ from neo_tui.core.text import counted
 @common_options
 def ack(invocation: Invocation, collection: str, fingerprint: str, note: str, accept_systemic: bool) -> None:
     """Acknowledge a collection's residue as accepted loss."""
-    from neo_tui.services.acknowledge import acknowledge
+    from neo_tui.topics.residue.acknowledge import acknowledge
 
     record = acknowledge(invocation.journal(), collection, fingerprint, note, accept_systemic=accept_systemic)
     done = (
@@ -32,7 +32,7 @@ def ack(invocation: Invocation, collection: str, fingerprint: str, note: str, ac
 @common_options
 def revoke(invocation: Invocation, collection: str, note: str) -> None:
     """Take back a collection's acknowledgement."""
-    from neo_tui.services import acknowledge
+    from neo_tui.topics.residue import acknowledge
 
     record = acknowledge.revoke(invocation.journal(), collection, note)
     emit(invocation.as_json, record, lambda: [f"Revoked the acknowledgement of {collection}."])
@@ -47,7 +47,7 @@ def revoke(invocation: Invocation, collection: str, note: str) -> None:
 def policy(invocation: Invocation, change: str | None, reason: str | None, note: str | None, yes: bool) -> None:
     """Show or change which reasons count as terminal."""
     from neo_tui.services.journal import required_note
-    from neo_tui.services.policy import apply_policy, plan_policy
+    from neo_tui.topics.residue.policy import apply_policy, plan_policy
     from neo_tui.views.plans import policy_plan
 
     journal = invocation.journal()
@@ -68,7 +68,7 @@ def policy(invocation: Invocation, change: str | None, reason: str | None, note:
 @common_options
 def settle(invocation: Invocation, yes: bool) -> None:
     """Move a partial-promoted marker aside, once all its loss is accepted."""
-    from neo_tui.services.settle import apply_settle, plan_settle
+    from neo_tui.topics.residue.settle import apply_settle, plan_settle
     from neo_tui.views.plans import ALREADY_SETTLED, SETTLED, settle_plan
 
     journal, as_json = invocation.journal(), invocation.as_json

@@ -11,8 +11,8 @@ import click
 
 from neo_tui.cli.options import Invocation, common_options
 from neo_tui.cli.output import emit
+from neo_tui.config.locate import Deployment
 from neo_tui.core.errors import UsageError
-from neo_tui.sources.deployment import Deployment
 
 _theme_option = click.option("--theme", type=click.Choice(["dark", "light"]), help="Default: dark.")
 _ascii_option = click.option("--ascii", "ascii_only", is_flag=True, default=None, help="Draw with ASCII alone.")
@@ -33,7 +33,7 @@ def _open(invocation: Invocation, deployment: Deployment, cleanup: ExitStack, en
     monitor.start(panes_only=True)
     cleanup.callback(monitor.stop)
 
-    from neo_tui.services.embedding_process import EmbeddingProcess
+    from neo_tui.topics.questions.embedding_process import EmbeddingProcess
     from neo_tui.ui.app import MonitorApp
     from neo_tui.ui.terminal import run_in_terminal
 
@@ -68,8 +68,8 @@ def demo(
     import shutil
     import tempfile
 
+    from neo_tui.config.locate import locate
     from neo_tui.demo import Demo
-    from neo_tui.sources.deployment import locate
 
     if invocation.place_arguments:
         raise UsageError("the demo has sources of its own; use --dir to say where they go")

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from neo_tui.cli.output import warn
+from neo_tui.config.locate import Deployment, locate
 from neo_tui.core.errors import UsageError
 from neo_tui.core.times import parse_duration, parse_time
-from neo_tui.services.clock import wall_clock
-from neo_tui.sources.deployment import Deployment, locate
+from neo_tui.io.clock import wall_clock
 
 if TYPE_CHECKING:
     from neo_tui.services.journal import Journal

@@ -11,7 +11,7 @@ import click
 
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.text import clean
-from neo_tui.views.model import Block, Tone
+from neo_tui.core.view.model import Block, Tone
 
 if TYPE_CHECKING:
     from neo_tui.core.values import Json
@@ -33,8 +33,8 @@ def warn(*lines: str) -> None:
 
 
 def show(blocks: Sequence[Block], *, err: bool = False) -> None:
-    from neo_tui.views.ascii import to_ascii, wants_ascii
-    from neo_tui.views.layout import lay_out
+    from neo_tui.core.view.ascii import to_ascii, wants_ascii
+    from neo_tui.core.view.layout import lay_out
 
     styles = {} if os.environ.get("NO_COLOR") else _STYLES
     for line in lay_out(blocks, None):

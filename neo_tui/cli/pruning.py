@@ -8,7 +8,7 @@ import click
 
 from neo_tui.cli.options import DURATION, Invocation, common_options, yes_option
 from neo_tui.cli.output import confirmed, emit, progress_bar
-from neo_tui.core.storage import TELEMETRY_TABLES
+from neo_tui.core.neo import TELEMETRY_TABLES
 from neo_tui.core.text import counted
 from neo_tui.core.times import iso
 
@@ -27,7 +27,7 @@ def prune() -> None:
 @common_options
 def runs(invocation: Invocation, keep: int | None, yes: bool, no_archive: bool) -> None:
     """Remove all but the newest REM run files."""
-    from neo_tui.services.prune_runs import apply_prune_runs, plan_prune_runs
+    from neo_tui.topics.storage.prune_runs import apply_prune_runs, plan_prune_runs
     from neo_tui.views.plans import runs_done, runs_plan
 
     journal, as_json = invocation.journal(), invocation.as_json
@@ -54,7 +54,7 @@ def telemetry(invocation: Invocation, older_than: int, tables: tuple[str, ...], 
     """Remove old rows from the call, question and action logs. Ctrl+C stops after the current batch."""
     import asyncio
 
-    from neo_tui.services.prune_telemetry import apply_prune_telemetry, plan_prune_telemetry
+    from neo_tui.topics.storage.prune_telemetry import apply_prune_telemetry, plan_prune_telemetry
     from neo_tui.views.plans import telemetry_done, telemetry_plan
 
     journal, as_json = invocation.journal(), invocation.as_json
@@ -104,7 +104,7 @@ def restore(invocation: Invocation, archive: Path, yes: bool) -> None:
     """Put the rows of a telemetry archive back."""
     import asyncio
 
-    from neo_tui.services.prune_telemetry import apply_restore, plan_restore
+    from neo_tui.topics.storage.prune_telemetry import apply_restore, plan_restore
     from neo_tui.views.plans import restore_plan
 
     journal, as_json = invocation.journal(), invocation.as_json

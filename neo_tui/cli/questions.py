@@ -12,8 +12,8 @@ from neo_tui.cli.output import confirmed, emit, progress_bar, warn
 from neo_tui.core.errors import NeoTuiError, UsageError
 
 if TYPE_CHECKING:
+    from neo_tui.config.locate import Deployment
     from neo_tui.core.snapshot import Snapshot
-    from neo_tui.sources.deployment import Deployment
 
 _embedder_option = click.option(
     "--embedder",
@@ -30,8 +30,8 @@ _threshold_option = click.option(
 def _grouped(
     deployment: "Deployment", threshold: float | None, progress_lines: bool = False
 ) -> tuple["Snapshot", list[str]]:
-    from neo_tui.services.embedding import group_by_meaning
     from neo_tui.services.snapshots import QUESTION_SOURCES, read_snapshot, with_settings
+    from neo_tui.topics.questions.embedding import group_by_meaning
 
     if threshold is not None and math.isnan(threshold):
         raise UsageError("--threshold must be a number")
@@ -72,7 +72,8 @@ def faqs(
     yes: bool,
 ) -> int:
     """List what agents ask most, grouped by meaning."""
-    from neo_tui.views import documents, questions
+    from neo_tui.topics.questions import views as questions
+    from neo_tui.views import documents
 
     deployment = invocation.locate(faq_min_count=min_count, embedder=embedder, model=model)
     if save and yes:
@@ -96,7 +97,7 @@ def _save(
 ) -> bool:
     import asyncio
 
-    from neo_tui.services.save_faqs import apply_save, plan_save
+    from neo_tui.topics.questions.save_faqs import apply_save, plan_save
     from neo_tui.views.plans import save_plan
 
     plan = plan_save(snapshot)
@@ -119,7 +120,8 @@ def gaps(
     invocation: Invocation, min_count: int | None, threshold: float | None, embedder: str | None, model: str | None
 ) -> int:
     """List frequent questions that no guide covers."""
-    from neo_tui.views import documents, questions
+    from neo_tui.topics.questions import views as questions
+    from neo_tui.views import documents
 
     snapshot, notes = _grouped(invocation.locate(faq_min_count=min_count, embedder=embedder, model=model), threshold)
     emit(invocation.as_json, documents.gaps_document(snapshot, notes), lambda: [questions.gaps_listing(snapshot)])
@@ -133,8 +135,8 @@ def gaps(
 @common_options
 def calibrate(invocation: Invocation, file: Path, embedder: str | None, model: str | None) -> None:
     """Score each threshold on a JSONL or CSV file of {group, text}."""
-    from neo_tui.services import embedding
-    from neo_tui.views.questions import calibration_listing
+    from neo_tui.topics.questions import embedding
+    from neo_tui.topics.questions.views import calibration_listing
 
     with progress_bar("Embedding") as advance:
         scores = embedding.calibrate(invocation.locate(required=False, embedder=embedder, model=model), file, advance)

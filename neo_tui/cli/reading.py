@@ -13,7 +13,8 @@ _STATUS_CODES = {"ok": 0, "warning": 1, "critical": 2, "unknown": 3}
 def sources(invocation: Invocation) -> None:
     """List each source, its path and whether it can be read."""
     from neo_tui.services.snapshots import read_snapshot
-    from neo_tui.views import documents, findings
+    from neo_tui.topics.status import views as findings
+    from neo_tui.views import documents
 
     snapshot = read_snapshot(invocation.locate())
     emit(invocation.as_json, documents.sources_document(snapshot), lambda: [findings.sources_listing(snapshot)])
@@ -24,7 +25,8 @@ def sources(invocation: Invocation) -> None:
 def status(invocation: Invocation) -> int:
     """Say what is wrong. Exits 0 ok, 1 warning, 2 critical, 3 unknown."""
     from neo_tui.services.snapshots import read_snapshot
-    from neo_tui.views import documents, findings
+    from neo_tui.topics.status import views as findings
+    from neo_tui.views import documents
 
     snapshot = read_snapshot(invocation.locate())
     emit(invocation.as_json, documents.status_document(snapshot), lambda: findings.status_text(snapshot))
@@ -38,7 +40,8 @@ def status(invocation: Invocation) -> int:
 def calls(invocation: Invocation, since: int | None, limit: int | None) -> None:
     """Show unfinished calls, slow calls and each tool's metrics."""
     from neo_tui.services.snapshots import CALL_SOURCES, read_snapshot
-    from neo_tui.views import calls, documents
+    from neo_tui.topics.calls import views as calls
+    from neo_tui.views import documents
 
     snapshot = read_snapshot(invocation.locate(window_ms=since, call_limit=limit), CALL_SOURCES)
     views = [calls.unfinished_listing, *([calls.tools_listing, calls.slow_listing] if snapshot.calls.value else [])]
@@ -53,7 +56,8 @@ def calls(invocation: Invocation, since: int | None, limit: int | None) -> None:
 def rem(invocation: Invocation, session: str | None, limit: int | None) -> None:
     """Show the REM pipeline's axes and its recent cycles."""
     from neo_tui.services.snapshots import REM_SOURCES, read_snapshot
-    from neo_tui.views import documents, pipeline
+    from neo_tui.topics.rem import pipeline_views as pipeline
+    from neo_tui.views import documents
 
     snapshot = read_snapshot(invocation.locate(recent_limit=limit), REM_SOURCES)
     emit(invocation.as_json, documents.rem_document(snapshot, session), lambda: pipeline.rem_text(snapshot, session))
@@ -65,7 +69,8 @@ def rem(invocation: Invocation, session: str | None, limit: int | None) -> None:
 def cycle(invocation: Invocation, run_id: str) -> None:
     """Show one cycle's phases and sessions. The start of its id is enough."""
     from neo_tui.services.snapshots import read_cycle, read_snapshot
-    from neo_tui.views import cycles, documents
+    from neo_tui.topics.rem import cycle_views as cycles
+    from neo_tui.views import documents
 
     deployment = invocation.locate()
     entry = read_cycle(deployment, read_snapshot(deployment, ["runs"]), run_id)
@@ -78,9 +83,10 @@ def cycle(invocation: Invocation, run_id: str) -> None:
 def residue(invocation: Invocation) -> int:
     """Judge what the last repair lost. Exits 1 when any escalates or a marker is unreadable."""
     from neo_tui.core.reading import State
-    from neo_tui.core.verdict import ESCALATE
     from neo_tui.services.snapshots import RESIDUE_SOURCES, read_snapshot
-    from neo_tui.views import documents, residue
+    from neo_tui.topics.residue import views as residue
+    from neo_tui.topics.residue.verdict import ESCALATE
+    from neo_tui.views import documents
 
     snapshot = read_snapshot(invocation.locate(), RESIDUE_SOURCES)
     emit(invocation.as_json, documents.residue_document(snapshot), lambda: residue.residue_text(snapshot))
@@ -93,7 +99,8 @@ def residue(invocation: Invocation) -> int:
 def history(invocation: Invocation) -> int:
     """List the ledger: who did what, when and why."""
     from neo_tui.services.snapshots import read_snapshot
-    from neo_tui.views import documents, history
+    from neo_tui.topics.history import views as history
+    from neo_tui.views import documents
 
     snapshot = read_snapshot(invocation.locate(), ["ledger"])
     ledger = snapshot.ledger.value
@@ -107,7 +114,7 @@ def history(invocation: Invocation) -> int:
 def report(invocation: Invocation) -> None:
     """Print a redacted incident report in Markdown."""
     from neo_tui.services.snapshots import read_snapshot
-    from neo_tui.views.report import incident_report
+    from neo_tui.topics.status.incident_report import incident_report
 
     markdown = incident_report(read_snapshot(invocation.locate()))
     if invocation.as_json:

@@ -3,21 +3,21 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from neo_tui.core.calls import CallLog, LoopBlock
-from neo_tui.core.concepts import ConceptIndex
-from neo_tui.core.cycles import ActiveCall, Cycle
-from neo_tui.core.faqs import Grouping, Questions
-from neo_tui.core.findings.finding import Finding, Level, overall_level
-from neo_tui.core.ledger import EMPTY_LEDGER, Ledger, recorded_at, replay
+from neo_tui.core.finding import Finding, Level, overall_level
 from neo_tui.core.memo import remember_last
-from neo_tui.core.orchestrator import Lease, RemTask
-from neo_tui.core.pipeline import SessionNodes, Summaries, bare_session_id, digested_without_node
 from neo_tui.core.reading import Reading, State
-from neo_tui.core.repair import AutoAccepted, Marker
-from neo_tui.core.residue import Judgement, judge_both
 from neo_tui.core.settings import Settings
-from neo_tui.core.storage import DatabaseSize
 from neo_tui.core.timeline import Timeline
+from neo_tui.topics.calls.model import CallLog, LoopBlock
+from neo_tui.topics.history.model import EMPTY_LEDGER, Ledger, recorded_at, replay
+from neo_tui.topics.questions.concepts import ConceptIndex
+from neo_tui.topics.questions.model import Grouping, Questions
+from neo_tui.topics.rem.cycles import ActiveCall, Cycle
+from neo_tui.topics.rem.summaries import SessionNodes, Summaries, bare_session_id, digested_without_node
+from neo_tui.topics.residue.judgement import Judgement, judge_both
+from neo_tui.topics.residue.markers import AutoAccepted, Marker
+from neo_tui.topics.storage.model import DatabaseSize
+from neo_tui.topics.tasks.model import Lease, RemTask
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from neo_tui.core.calls import CallLog, Rate
-from neo_tui.core.cycles import Cycle
+from neo_tui.topics.calls.model import CallLog, Rate
+from neo_tui.topics.rem.cycles import Cycle
 
 
 class Timeline(NamedTuple):

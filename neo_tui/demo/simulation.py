@@ -8,16 +8,16 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from neo_tui.config.locate import DATA_FOLDER, DEMO_LABEL_FILE, locate
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, iso
 from neo_tui.core.values import Json
 from neo_tui.demo import script, stores
+from neo_tui.io.clock import Clock, wall_clock
 from neo_tui.recording import ActionRecorder, CycleRecorder, QueryRecorder, ToolCallRecorder
-from neo_tui.services.acknowledge import acknowledge
-from neo_tui.services.clock import Clock, wall_clock
 from neo_tui.services.journal import Journal
 from neo_tui.services.snapshots import RESIDUE_SOURCES, read_snapshot
-from neo_tui.sources.deployment import DATA_FOLDER, DEMO_LABEL_FILE, locate
+from neo_tui.topics.residue.acknowledge import acknowledge
 
 _CYCLES = 30
 _SESSIONS_PER_CYCLE = 3

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from neo_tui.core.repair import PARTIAL_PROMOTED
 from neo_tui.core.times import iso
 from neo_tui.core.values import Json
+from neo_tui.topics.residue.markers import PARTIAL_PROMOTED
 
 _GRAPH = """
     PRAGMA journal_mode = WAL;

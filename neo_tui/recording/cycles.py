@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from neo_tui.core.cycles import ACTIVE_CALL_FILE, run_file_name
+from neo_tui.core.neo import ACTIVE_CALL_FILE, run_file_name
 from neo_tui.core.retention import beyond_limit
 from neo_tui.core.times import HOUR, iso
 from neo_tui.core.values import Json

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from neo_tui.core.cycles import overflows
+from neo_tui.core.neo import overflows
 from neo_tui.core.text import shorten
 from neo_tui.core.values import Json
 from neo_tui.recording.payloads import described

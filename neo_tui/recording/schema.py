@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from neo_tui.core.storage import ACTION_LOG, CALL_LOG, QUERY_LOG
+from neo_tui.core.neo import ACTION_LOG, CALL_LOG, QUERY_LOG
 
 
 class Table(NamedTuple):

@@ -13,6 +13,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from neo_tui import __version__
+from neo_tui.config.locate import Deployment
 from neo_tui.core.errors import NeoTuiError, explain
 from neo_tui.core.text import clean
 from neo_tui.core.times import END_OF_TIME
@@ -20,7 +21,6 @@ from neo_tui.core.values import Json
 from neo_tui.serve import schemas
 from neo_tui.services import snapshots
 from neo_tui.services.snapshots import read_snapshot, with_settings
-from neo_tui.sources.deployment import Deployment
 from neo_tui.views import documents
 
 Positive = Annotated[int, Field(gt=0, le=END_OF_TIME)]

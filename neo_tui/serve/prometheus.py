@@ -9,12 +9,12 @@ from prometheus_client import CollectorRegistry, generate_latest, start_http_ser
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from neo_tui.config.locate import Deployment
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.serve.samples import HELP, samples
 from neo_tui.services.monitor import Monitor
 from neo_tui.services.snapshots import read_snapshot
-from neo_tui.sources.deployment import Deployment
 
 _FIRST_READ_SECONDS = 10
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from neo_tui.core.cycles import last_attempt
 from neo_tui.core.reading import State
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import clean, shorten
 from neo_tui.core.times import SECOND
-from neo_tui.core.verdict import ACCEPTED_LOSS, ESCALATE, NO_RESIDUE
+from neo_tui.topics.rem.cycles import last_attempt
+from neo_tui.topics.residue.verdict import ACCEPTED_LOSS, ESCALATE, NO_RESIDUE
 
 _MOST_TOOLS = 100
 _MOST_COLLECTIONS = 20

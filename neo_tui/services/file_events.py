@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from neo_tui.sources.deployment import Deployment
+from neo_tui.config.locate import Deployment
 
 _SETTLE_SECONDS = 1.0
 _RECHECK_MS = 2000

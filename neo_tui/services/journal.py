@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from neo_tui.config.locate import Deployment
 from neo_tui.core.errors import NeoTuiError, UsageError
-from neo_tui.core.ledger import EMPTY_LEDGER, LEDGER_FILE, LEDGER_VERSION, Kind, Ledger
 from neo_tui.core.reading import State
 from neo_tui.core.values import Json
-from neo_tui.services import durable
-from neo_tui.services.clock import Clock, wall_clock
-from neo_tui.sources.deployment import Deployment
-from neo_tui.sources.ledger import ledger_source
-from neo_tui.sources.source import Moment
+from neo_tui.io import durable
+from neo_tui.io.clock import Clock, wall_clock
+from neo_tui.io.reader import Moment
+from neo_tui.topics.history.model import EMPTY_LEDGER, LEDGER_FILE, LEDGER_VERSION, Kind, Ledger
+from neo_tui.topics.history.source import ledger_source
 
 _LOCK_WAIT_SECONDS = 30
 

@@ -7,20 +7,20 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from neo_tui.core.calls import CallLog
+from neo_tui.config.locate import Deployment
 from neo_tui.core.reading import Reading
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.timeline import build_timeline, timeline_end
 from neo_tui.core.times import SECOND
+from neo_tui.io.clock import Clock, wall_clock
+from neo_tui.io.database import Databases
+from neo_tui.io.reader import Moment
 from neo_tui.services.alarm import Alarm
-from neo_tui.services.clock import Clock, wall_clock
 from neo_tui.services.file_events import FileEvents
 from neo_tui.services.snapshots import QUESTION_SOURCES, RESIDUE_SOURCES, assemble
-from neo_tui.sources.calls import CallsSource
 from neo_tui.sources.catalogue import all_sources
-from neo_tui.sources.database import Databases
-from neo_tui.sources.deployment import Deployment
-from neo_tui.sources.source import Moment
+from neo_tui.topics.calls.model import CallLog
+from neo_tui.topics.calls.source import CallsSource
 
 RESCAN_SECONDS = 2.4
 _LONGEST_REST_SECONDS = 15.0

@@ -5,20 +5,20 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from neo_tui.core.cycles import run_file_name
+from neo_tui.config.locate import Deployment
 from neo_tui.core.errors import NeoTuiError, Unreadable
-from neo_tui.core.faqs import Grouping, Wording, assemble_questions, wordings_within
 from neo_tui.core.findings.diagnose import diagnose
+from neo_tui.core.neo import run_file_name
 from neo_tui.core.reading import Reading
 from neo_tui.core.snapshot import SOURCE_NAMES, Snapshot, hide_the_future
 from neo_tui.core.text import listed
 from neo_tui.core.values import Json
-from neo_tui.services.clock import Clock, wall_clock
+from neo_tui.io.clock import Clock, wall_clock
+from neo_tui.io.database import Databases
+from neo_tui.io.reader import Moment, cause_of
 from neo_tui.sources.catalogue import all_sources
-from neo_tui.sources.database import Databases
-from neo_tui.sources.deployment import Deployment
-from neo_tui.sources.runs import read_run_entry
-from neo_tui.sources.source import Moment, cause_of
+from neo_tui.topics.questions.model import Grouping, Wording, assemble_questions, wordings_within
+from neo_tui.topics.rem.runs_source import read_run_entry
 
 CALL_SOURCES = ("calls", "blocks")
 REM_SOURCES = ("runs", "active_call", "chroma", "graph", "handoff", "orchestrator", "lease")

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from neo_tui.sources.blocks import BlocksSource
-from neo_tui.sources.calls import CallsSource
-from neo_tui.sources.chroma import ChromaFileSource, ChromaServerSource
-from neo_tui.sources.concepts import concepts_source
-from neo_tui.sources.database import Databases
-from neo_tui.sources.deployment import Deployment
-from neo_tui.sources.graph import GraphSource
-from neo_tui.sources.grouping import grouping_source
-from neo_tui.sources.handoff import handoff_source
-from neo_tui.sources.ledger import ledger_source
-from neo_tui.sources.orchestrator import lease_source, orchestrator_source
-from neo_tui.sources.questions import QuestionsSource
-from neo_tui.sources.repair import auto_accepted_source, marker_sources
-from neo_tui.sources.runs import RunsSource, active_call_source
-from neo_tui.sources.source import Source
-from neo_tui.sources.storage import StorageSource
+from neo_tui.config.locate import Deployment
+from neo_tui.io.database import Databases
+from neo_tui.io.reader import Source
+from neo_tui.topics.calls.blocks_source import BlocksSource
+from neo_tui.topics.calls.source import CallsSource
+from neo_tui.topics.history.source import ledger_source
+from neo_tui.topics.questions.concepts_source import concepts_source
+from neo_tui.topics.questions.grouping_source import grouping_source
+from neo_tui.topics.questions.source import QuestionsSource
+from neo_tui.topics.rem.chroma_source import ChromaFileSource, ChromaServerSource
+from neo_tui.topics.rem.graph_source import GraphSource
+from neo_tui.topics.rem.handoff_source import handoff_source
+from neo_tui.topics.rem.runs_source import RunsSource, active_call_source
+from neo_tui.topics.residue.source import auto_accepted_source, marker_sources
+from neo_tui.topics.storage.source import StorageSource
+from neo_tui.topics.tasks.source import lease_source, orchestrator_source
 
 
 def all_sources(deployment: Deployment, databases: Databases) -> dict[str, Source[Any]]:

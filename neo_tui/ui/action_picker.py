@@ -5,9 +5,9 @@ from typing import Any
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import listed
-from neo_tui.core.verdict import ACCEPTED_LOSS
-from neo_tui.services.embedding_process import EmbeddingProcess
 from neo_tui.services.journal import Journal
+from neo_tui.topics.questions.embedding_process import EmbeddingProcess
+from neo_tui.topics.residue.verdict import ACCEPTED_LOSS
 from neo_tui.ui import actions
 from neo_tui.ui.board import Board
 

@@ -6,16 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from neo_tui.core.errors import UsageError
-from neo_tui.core.residue import Judgement
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
 from neo_tui.core.times import parse_duration
 from neo_tui.core.values import Json
-from neo_tui.services import acknowledge, policy, prune_runs, prune_telemetry, save_faqs, settle
-from neo_tui.services.embedding_process import EmbeddingProcess
+from neo_tui.core.view.model import Block
 from neo_tui.services.journal import Journal
+from neo_tui.topics.questions import save_faqs
+from neo_tui.topics.questions.embedding_process import EmbeddingProcess
+from neo_tui.topics.residue import acknowledge, policy, settle
+from neo_tui.topics.residue.judgement import Judgement
+from neo_tui.topics.storage import prune_runs, prune_telemetry
 from neo_tui.views import plans
-from neo_tui.views.model import Block
 
 Plan = TypeVar("Plan")
 Progress = Callable[[int, int], None]

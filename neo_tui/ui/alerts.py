@@ -1,6 +1,6 @@
 """Decides which findings deserve the bell."""
 
-from neo_tui.core.findings.finding import Finding, Level
+from neo_tui.core.finding import Finding, Level
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import MINUTE
 

@@ -12,9 +12,11 @@ from textual.message import Message
 
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.times import MINUTE
-from neo_tui.services.embedding_process import EmbeddingProcess
+from neo_tui.core.view.ascii import wants_ascii
+from neo_tui.core.view.parts import row_page
 from neo_tui.services.journal import Journal
 from neo_tui.services.monitor import Monitor
+from neo_tui.topics.questions.embedding_process import EmbeddingProcess
 from neo_tui.ui.alerts import Alerts
 from neo_tui.ui.board import Board, Scene
 from neo_tui.ui.commands import ALL_COMMANDS, SCREEN_TITLES, help_page
@@ -25,8 +27,6 @@ from neo_tui.ui.notices import copy_text, tell
 from neo_tui.ui.palette import CommandProvider
 from neo_tui.ui.screens import evidence_for
 from neo_tui.ui.widgets.bars import Clockface
-from neo_tui.views.ascii import wants_ascii
-from neo_tui.views.parts import row_page
 
 
 class MonitorApp(App[None], inherit_bindings=False):

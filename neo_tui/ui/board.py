@@ -9,16 +9,16 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.widgets import Input
 
-from neo_tui.core.findings.finding import Finding
+from neo_tui.config.locate import Deployment
+from neo_tui.core.finding import Finding
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.sources.deployment import Deployment
+from neo_tui.topics.overview.timeline import timeline_lines
+from neo_tui.topics.status.views import advice, headline
 from neo_tui.ui.commands import ALL_COMMANDS, FOCUS, MOVES, SCREEN_TITLES, bindings
 from neo_tui.ui.screens import SCREENS, PaneSpec
 from neo_tui.ui.widgets.bars import Bar, Clockface, header_line, hints_line, tabs_line
 from neo_tui.ui.widgets.pane import Pane
 from neo_tui.ui.widgets.text_view import TextView
-from neo_tui.views.findings import advice, headline
-from neo_tui.views.timeline import timeline_lines
 
 
 class Scene(NamedTuple):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from textual.binding import Binding, BindingType
 
-from neo_tui.views.model import Block, Column, Listing, Page, Row, Span, Tone
+from neo_tui.core.view.model import Block, Column, Listing, Page, Row, Span, Tone
 
 SCREEN_TITLES = ("Overview", "Calls", "REM", "Residue", "Questions", "Storage", "History")
 

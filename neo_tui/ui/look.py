@@ -7,7 +7,7 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import Theme
 
-from neo_tui.views.ascii import to_ascii
+from neo_tui.core.view.ascii import to_ascii
 
 THEMES = {
     "dark": Theme(

@@ -3,12 +3,19 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from neo_tui.core.findings.finding import Finding
+from neo_tui.config.locate import Deployment
+from neo_tui.core.finding import Finding
 from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.view.model import Listing, Page
 from neo_tui.services.snapshots import read_cycle
-from neo_tui.sources.deployment import Deployment
-from neo_tui.views import calls, cycles, findings, history, pipeline, questions, residue, storage
-from neo_tui.views.model import Listing, Page
+from neo_tui.topics.calls import views as calls
+from neo_tui.topics.history import views as history
+from neo_tui.topics.questions import views as questions
+from neo_tui.topics.rem import cycle_views as cycles
+from neo_tui.topics.rem import pipeline_views as pipeline
+from neo_tui.topics.residue import views as residue
+from neo_tui.topics.status import views as findings
+from neo_tui.topics.storage import views as storage
 
 Selections = Mapping[str, str | None]
 """The selected key in each pane above this one."""

@@ -4,17 +4,17 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from neo_tui.core.calls import ToolStats
-from neo_tui.core.cycles import parse_cycle
-from neo_tui.core.faqs import GAP_TAG, Faq, Questions
 from neo_tui.core.reading import Reading, State
-from neo_tui.core.residue import Judgement
 from neo_tui.core.settings import Settings
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import LONE_SURROGATE
 from neo_tui.core.times import iso
 from neo_tui.core.values import Json
-from neo_tui.views.calls import blocks_in_window
+from neo_tui.topics.calls.model import ToolStats
+from neo_tui.topics.calls.views import blocks_in_window
+from neo_tui.topics.questions.model import GAP_TAG, Faq, Questions
+from neo_tui.topics.rem.cycles import parse_cycle
+from neo_tui.topics.residue.judgement import Judgement
 
 
 def portable(value: Any, *, keep_surrogates: bool = True) -> Any:

@@ -5,22 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from neo_tui.core import values
-from neo_tui.core.ledger import recorded_at
-from neo_tui.core.residue import Judgement
+from neo_tui.core.neo import QUERY_LOG
 from neo_tui.core.settings import Settings
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.storage import QUERY_LOG
 from neo_tui.core.text import byte_size, counted, listed
 from neo_tui.core.times import stamp
 from neo_tui.core.values import Json
-from neo_tui.services.policy import PolicyPlan
-from neo_tui.services.prune_runs import RunsPlan
-from neo_tui.services.prune_telemetry import RestorePlan, TelemetryPlan, TelemetryResult
-from neo_tui.services.save_faqs import SavePlan
-from neo_tui.services.settle import SettlePlan
-from neo_tui.views.model import Block, Column, Listing, Row, Span, Tone
-from neo_tui.views.parts import MOST_ROWS, field, figure, muted
-from neo_tui.views.residue import fact, lost_rows_listing, residue_facts
+from neo_tui.core.view.model import Block, Column, Listing, Row, Span, Tone
+from neo_tui.core.view.parts import MOST_ROWS, field, figure, muted
+from neo_tui.topics.history.model import recorded_at
+from neo_tui.topics.questions.save_faqs import SavePlan
+from neo_tui.topics.residue.judgement import Judgement
+from neo_tui.topics.residue.policy import PolicyPlan
+from neo_tui.topics.residue.settle import SettlePlan
+from neo_tui.topics.residue.views import fact, lost_rows_listing, residue_facts
+from neo_tui.topics.storage.prune_runs import RunsPlan
+from neo_tui.topics.storage.prune_telemetry import RestorePlan, TelemetryPlan, TelemetryResult
 
 SETTLED = "Settled. The next repair can start."
 ALREADY_SETTLED = "There is no marker: the last one is already settled."

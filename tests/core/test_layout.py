@@ -2,10 +2,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from neo_tui.views.ascii import to_ascii
-from neo_tui.views.layout import fit, line_width, plain, wrap
-from neo_tui.views.model import Tone
-from neo_tui.views.parts import field, ratio_bar
+from neo_tui.core.view.ascii import to_ascii
+from neo_tui.core.view.layout import fit, line_width, plain, wrap
+from neo_tui.core.view.model import Tone
+from neo_tui.core.view.parts import field, ratio_bar
 
 texts = st.text(st.sampled_from("ab 记é😀\x1b\n[/]\ud83d\u202e"), max_size=60)
 

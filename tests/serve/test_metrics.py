@@ -3,8 +3,8 @@ import subprocess
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from neo_tui.io.clock import wall_clock
 from neo_tui.serve.samples import HELP
-from neo_tui.services.clock import wall_clock
 from tests.support.neo import NOON, NOW
 from tests.support.tools import NEO_TUI, REPOSITORY, eventually, fetch
 

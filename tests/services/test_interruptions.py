@@ -14,9 +14,9 @@ import pytest
 
 from neo_tui.cli import main
 from neo_tui.core.times import DAY, HOUR
-from neo_tui.services import gentle_writer
-from neo_tui.services.acknowledge import acknowledge
-from neo_tui.services.telemetry_archive import read_archive
+from neo_tui.io import gentle_writer
+from neo_tui.topics.residue.acknowledge import acknowledge
+from neo_tui.topics.storage.telemetry_archive import read_archive
 from tests.support.neo import MEMORY, NOW, lost
 
 _WRITING_FILES = ("durable.py", "journal.py", "settle.py", "prune_runs.py", "prune_telemetry.py", "acknowledge.py")

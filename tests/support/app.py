@@ -4,9 +4,9 @@ import asyncio
 import os
 import time
 
-from neo_tui.services.embedding_process import EmbeddingProcess
 from neo_tui.services.journal import Journal
 from neo_tui.services.monitor import Monitor
+from neo_tui.topics.questions.embedding_process import EmbeddingProcess
 from neo_tui.ui.app import MonitorApp
 from tests.support.neo import NOW
 from tests.support.tools import eventually

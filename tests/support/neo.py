@@ -5,11 +5,11 @@ import sqlite3
 import uuid
 from contextlib import closing
 
+from neo_tui.config.locate import locate
 from neo_tui.core.times import HOUR, MINUTE, from_iso, iso
 from neo_tui.demo import stores
 from neo_tui.services.journal import Journal
 from neo_tui.services.snapshots import read_snapshot
-from neo_tui.sources.deployment import locate
 
 NOON = "2026-12-01T12:00:00Z"
 NOW = from_iso(NOON)

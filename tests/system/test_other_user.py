@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from neo_tui.services.acknowledge import acknowledge
+from neo_tui.topics.residue.acknowledge import acknowledge
 from tests.support.neo import MEMORY, NOW, Neo, lost
 from tests.support.tools import unavailable
 

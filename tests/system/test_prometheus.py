@@ -7,7 +7,7 @@ from urllib.error import HTTPError
 import pytest
 
 from neo_tui.core.times import MINUTE
-from neo_tui.services.clock import wall_clock
+from neo_tui.io.clock import wall_clock
 from tests.support.neo import NOON, Neo
 from tests.support.tools import NEO_TUI, REPOSITORY, eventually, fetch, free_port, program, serving
 

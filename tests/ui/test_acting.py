@@ -5,8 +5,8 @@ import os
 import pytest
 from textual.command import CommandList
 
+from neo_tui.config.locate import locate
 from neo_tui.core.times import DAY, HOUR
-from neo_tui.sources.deployment import locate
 from neo_tui.ui.commands import ALL_COMMANDS
 from tests.support.app import screen_text, toasts, until
 from tests.support.neo import NOW, lost

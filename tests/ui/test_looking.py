@@ -3,10 +3,10 @@
 import pytest
 from textual.geometry import Region
 
+from neo_tui.config.locate import locate
 from neo_tui.core.times import HOUR, MINUTE
-from neo_tui.services.embedding_process import EmbeddingProcess
 from neo_tui.services.monitor import Monitor
-from neo_tui.sources.deployment import locate
+from neo_tui.topics.questions.embedding_process import EmbeddingProcess
 from neo_tui.ui.app import MonitorApp
 from neo_tui.ui.commands import SCREEN_TITLES
 from tests.support.app import screen_text, toasts, until

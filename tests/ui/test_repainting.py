@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from neo_tui.core.view.model import Span, Tone
 from neo_tui.ui.widgets.line_view import changed_columns
-from neo_tui.views.model import Span, Tone
 
 WIDTH = 80
 spans = st.builds(

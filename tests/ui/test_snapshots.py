@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from neo_tui.config.locate import locate
 from neo_tui.core.settings import MIB
 from neo_tui.core.times import HOUR, MINUTE, SECOND
 from neo_tui.demo import Demo
-from neo_tui.services.acknowledge import acknowledge
 from neo_tui.services.journal import Journal
 from neo_tui.services.snapshots import read_snapshot
-from neo_tui.sources.deployment import locate
-from neo_tui.sources.storage import StorageSource
+from neo_tui.topics.residue.acknowledge import acknowledge
+from neo_tui.topics.storage.source import StorageSource
 from neo_tui.ui.commands import SCREEN_TITLES
 from tests.support.app import until
 from tests.support.neo import NOW, Neo, lost

@@ -11,7 +11,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from neo_tui.services.clock import wall_clock
+from neo_tui.io.clock import wall_clock
 from neo_tui.ui.commands import SCREEN_TITLES
 from tests.support.neo import lost
 from tests.support.terminal import Terminal

@@ -2,9 +2,13 @@
 
 from dataclasses import replace
 
-from neo_tui.core.findings import calls, cycles, health, pipeline, repair
-from neo_tui.core.findings.finding import SEVERITY
+from neo_tui.core.finding import SEVERITY
 from neo_tui.core.snapshot import Snapshot
+from neo_tui.topics.calls import rules as calls
+from neo_tui.topics.rem import cycle_rules as cycles
+from neo_tui.topics.rem import pipeline_rules as pipeline
+from neo_tui.topics.residue import rules as repair
+from neo_tui.topics.storage import rules as health
 
 _RULES = (*calls.RULES, *repair.RULES, *cycles.RULES, *pipeline.RULES, *health.RULES)
 

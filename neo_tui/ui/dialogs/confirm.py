@@ -13,11 +13,11 @@ from textual.widgets import Button, Checkbox, Input, Label
 
 from neo_tui.core.errors import NeoTuiError, explain
 from neo_tui.core.text import clean
+from neo_tui.core.view.model import Span, Tone
+from neo_tui.core.view.parts import muted, progress
 from neo_tui.ui.actions import Action, Answers
 from neo_tui.ui.commands import MOVES, bindings
 from neo_tui.ui.widgets.text_view import TextView
-from neo_tui.views.model import Span, Tone
-from neo_tui.views.parts import muted, progress
 
 
 class ConfirmDialog(ModalScreen[str]):

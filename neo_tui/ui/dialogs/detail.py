@@ -9,10 +9,10 @@ from textual.content import Content
 from textual.screen import ModalScreen
 
 from neo_tui.core.text import clean
+from neo_tui.core.view.model import Page
 from neo_tui.ui.commands import MOVES, bindings
 from neo_tui.ui.notices import copy_text
 from neo_tui.ui.widgets.text_view import TextView
-from neo_tui.views.model import Page
 
 
 class DetailDialog(ModalScreen[None]):

@@ -10,8 +10,8 @@ from textual.widgets import Input
 
 from neo_tui.core.errors import UsageError
 from neo_tui.core.times import parse_time
+from neo_tui.core.view.model import Span, Tone
 from neo_tui.ui.widgets.text_view import TextView
-from neo_tui.views.model import Span, Tone
 
 
 class GoToTimeDialog(ModalScreen[int]):

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from neo_tui.core.findings.finding import Level
+from neo_tui.config.locate import Deployment
+from neo_tui.core.finding import Level
 from neo_tui.core.memo import remember_last
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import roughly, stamp
-from neo_tui.sources.deployment import Deployment
+from neo_tui.core.view.layout import clip, clip_start, fit, line_width, spans
+from neo_tui.core.view.model import Line, Span, Tone
+from neo_tui.core.view.parts import muted
 from neo_tui.ui.widgets.line_view import LineView, Painted
-from neo_tui.views.layout import clip, clip_start, fit, line_width, spans
-from neo_tui.views.model import Line, Span, Tone
-from neo_tui.views.parts import muted
 
 Lines = Callable[[int], Sequence[Line]]
 

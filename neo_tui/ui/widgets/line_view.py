@@ -14,7 +14,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from neo_tui.views.model import Line, Tone
+from neo_tui.core.view.model import Line, Tone
 
 
 class Painted(NamedTuple):

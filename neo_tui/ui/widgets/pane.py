@@ -7,10 +7,10 @@ from textual import events
 from textual.geometry import Size
 from textual.message import Message
 
+from neo_tui.core.view.layout import Grid, clip, line_width, spans, wrap
+from neo_tui.core.view.model import Cell, Line, Listing, Row, Span, Tone
 from neo_tui.ui.widgets.line_view import LineView, Painted
 from neo_tui.ui.widgets.row_list import RowList
-from neo_tui.views.layout import Grid, clip, line_width, spans, wrap
-from neo_tui.views.model import Cell, Line, Listing, Row, Span, Tone
 
 _FRAME_COLUMNS = 4
 _FRAME_ROWS = 2

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from neo_tui.views.layout import plain
-from neo_tui.views.model import Cell, Row, Span
+from neo_tui.core.view.layout import plain
+from neo_tui.core.view.model import Cell, Row, Span
 
 
 def _sort_key(cell: Cell) -> tuple[float, str]:

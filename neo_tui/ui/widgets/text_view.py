@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from textual import events
 from textual.geometry import Size
 
+from neo_tui.core.view.layout import lay_out, spread
+from neo_tui.core.view.model import Block, Line
+from neo_tui.core.view.parts import muted
 from neo_tui.ui.widgets.line_view import LineView, Painted
-from neo_tui.views.layout import lay_out, spread
-from neo_tui.views.model import Block, Line
-from neo_tui.views.parts import muted
 
 _WHEEL_LINES = 3
 

@@ -1,0 +1,19 @@
+"""Names and arithmetic that Neo fixes, and that both the readers and the recorders follow."""
+
+import re
+
+CALL_LOG = "mc_tool_call_log"
+QUERY_LOG = "kb_query_log"
+ACTION_LOG = "nl_action_log"
+TELEMETRY_TABLES = (CALL_LOG, QUERY_LOG, ACTION_LOG)
+
+ACTIVE_CALL_FILE = "active-rem-call.json"
+
+
+def run_file_name(run_id: str) -> str:
+    # Neo replaces UTF-16 code units, so a character beyond the BMP becomes two underscores.
+    return re.sub(r"[^A-Za-z0-9_.-]", lambda found: "__" if found[0] > "\uffff" else "_", run_id) + ".jsonl"
+
+
+def overflows(wall_clock_ms: float, cadence_ms: float, threshold: float) -> bool:
+    return wall_clock_ms > cadence_ms * threshold

@@ -1,0 +1,1 @@
+"""Memory Core's tool calls as they are now: unfinished, slow and failing ones."""

@@ -1,0 +1,1 @@
+"""The first screen, and the strip that is shown while rewound."""

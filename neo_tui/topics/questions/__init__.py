@@ -1,0 +1,1 @@
+"""What agents ask the Knowledge Base, as FAQs and documentation gaps."""

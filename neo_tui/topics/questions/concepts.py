@@ -1,0 +1,88 @@
+"""Matches a question to the concepts that the documentation covers."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from neo_tui.core import values
+from neo_tui.core.values import Json
+from neo_tui.topics.questions.wording import content_words
+
+RELATED = 0.4
+STRONG = 0.5
+
+
+class Concept(NamedTuple):
+    id: str
+    name: str
+    aliases: tuple[str, ...]
+    description: str
+    has_guide: bool
+
+    @property
+    def passage(self) -> str:
+        """What a model reads to place the concept."""
+        return ". ".join(filter(None, (self.name, *self.aliases, self.description)))
+
+
+class Match(NamedTuple):
+    concept: Concept
+    score: float
+
+
+def parse_concepts(nodes: Iterable[Json], edges: Iterable[Json]) -> list[Concept]:
+    guided = {values.text(edge.get("source")) for edge in edges if edge.get("type") == "EXPLAINED_BY"}
+    return [
+        Concept(
+            id=concept_id,
+            name=values.text(node.get("name")) or concept_id,
+            aliases=values.texts(node.get("aliases")),
+            description=values.text(node.get("description")) or "",
+            has_guide=concept_id in guided,
+        )
+        for node in nodes
+        if (concept_id := values.text(node.get("id"))) and node.get("tier") != 0
+    ]
+
+
+class ConceptIndex:
+    def __init__(self, concepts: Iterable[Concept]) -> None:
+        self.concepts = {concept.id: concept for concept in concepts}
+        self._titles = {
+            concept.id: [words for title in (concept.name, *concept.aliases) if (words := content_words(title))]
+            for concept in self.concepts.values()
+        }
+        self._mentions: defaultdict[str, list[str]] = defaultdict(list)
+        for concept in self.concepts.values():
+            for word in content_words(concept.passage):
+                self._mentions[word].append(concept.id)
+
+    def _weight(self, words: Iterable[str]) -> float:
+        """A word that few concepts use says more, and one that none uses says most."""
+        return sum(math.log(1 + len(self.concepts) / (len(self._mentions.get(word, ())) or 1)) for word in words)
+
+    def _word_scores(self, question: str) -> dict[str, float]:
+        asked = content_words(question)
+        explained: Counter[str] = Counter()
+        for word in sorted(asked):
+            explained.update(dict.fromkeys(self._mentions.get(word, ()), self._weight([word])))
+        scores = {}
+        whole = self._weight(sorted(asked))
+        for concept_id, weight in explained.items():
+            share = weight / whole
+            named = max((len(title) for title in self._titles[concept_id] if title <= asked), default=0)
+            # A whole title is strong evidence. A one-word title, or the description, counts only as
+            # far as it accounts for the question: "grid" does not answer "export a grid to PDF".
+            scores[concept_id] = (0.65 if named > 1 else 0.3 if named else 0.0) + share * (0.35 if named > 1 else 0.65)
+        return scores
+
+    def match(self, question: str, cosines: Mapping[str, float], limit: int) -> tuple[Match, ...]:
+        """The best matches first, by whole words and, where the question was embedded, by meaning."""
+        scores = self._word_scores(question)
+        for concept_id, cosine in cosines.items():
+            if concept_id in self.concepts:
+                by_words = scores.get(concept_id, 0.0)
+                scores[concept_id] = max(by_words, cosine) + 0.1 * min(by_words, cosine)
+        ranked = sorted(scores.items(), key=lambda item: (-item[1], item[0]))[:limit]
+        return tuple(Match(self.concepts[key], score) for key, score in ranked if score >= RELATED)

@@ -1,0 +1,28 @@
+"""The concept graph that questions are matched against."""
+
+from pathlib import Path
+
+from neo_tui.core.errors import Missing, Unreadable
+from neo_tui.core.text import counted
+from neo_tui.io.files import parse_json_lines, read_text
+from neo_tui.io.reader import FileSource, Found, Source, inside
+from neo_tui.topics.questions.concepts import ConceptIndex, parse_concepts
+
+
+def _read_concepts(path: Path) -> Found[ConceptIndex]:
+    edges_path = path.with_name("edges.jsonl")
+    if not edges_path.exists():
+        # Without edges every concept would seem to lack a guide.
+        raise Missing("there is no edges.jsonl beside it")
+    nodes, bad_nodes = parse_json_lines(read_text(path), path.name)
+    edges, bad_edges = parse_json_lines(read_text(edges_path), edges_path.name)
+    concepts = parse_concepts(nodes, edges)
+    if bad_nodes and not concepts:
+        raise Unreadable(bad_nodes[0])
+    index = ConceptIndex(concepts) if concepts else None
+    return Found(index, counted(len(concepts), "concept"), not concepts, bad_nodes + bad_edges)
+
+
+def concepts_source(folder: Path | None) -> Source[ConceptIndex]:
+    nodes, edges = inside(folder, "nodes.jsonl"), inside(folder, "edges.jsonl")
+    return FileSource("concepts", nodes, _read_concepts, companions=edges)

@@ -1,0 +1,1 @@
+"""The REM cycle, which digests agents' sessions into the graph."""

@@ -1,0 +1,1 @@
+"""The findings as a whole, and how far their sources can be trusted."""

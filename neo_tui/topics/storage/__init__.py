@@ -1,0 +1,1 @@
+"""What takes up disk, and pruning it."""

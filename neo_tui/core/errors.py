@@ -1,7 +1,7 @@
 """Errors whose message is written for the operator and holds no payload."""
 
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 class NeoTuiError(Exception):
@@ -37,14 +37,37 @@ class ModelUnavailable(NeoTuiError):
     """There is no model to be had, so grouping falls back to exact repeats."""
 
 
+class Cancelled(NeoTuiError):
+    """The operator stopped a query or an action."""
+
+
 def explain(error: NeoTuiError | OSError) -> str:
+    """The error in words for the operator, with the path that it concerns."""
     if isinstance(error, OSError):
         cause = error.strerror or type(error).__name__
         return f"{error.filename}: {cause}" if error.filename else cause
     return str(error)
 
 
-def crash_report(error: BaseException) -> str:
-    """Where a bug struck, without the exception's text or locals, either of which can hold a payload."""
+def cause_of(error: NeoTuiError | OSError) -> str:
+    """The error without its path, for a sentence that names the path already."""
+    return (error.strerror or type(error).__name__).lower() if isinstance(error, OSError) else str(error)
+
+
+def where_raised(error: BaseException) -> str:
+    """A bug's type and place in one line. Its text is left out, since that can hold a payload."""
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    return f"{type(error).__name__} in {frame.f_globals.get('__name__')}, line {line}"
+
+
+def crash_report(error: BaseException, environ: Mapping[str, str]) -> str:
+    """Where a bug struck. The exception's text can hold a payload, so it shows only under `NEO_TUI_DEBUG=1`."""
+    if is_debugging(environ):
+        return "".join(traceback.format_exception(error))
     frames = "".join(traceback.format_tb(error.__traceback__))
-    return f"neo-tui crashed with {type(error).__name__}; its text is withheld, as it may hold data.\n{frames}"
+    withheld = "its text is withheld, as it may hold data; NEO_TUI_DEBUG=1 shows it"
+    return f"neo-tui crashed with {type(error).__name__}; {withheld}.\n{frames}"
+
+
+def is_debugging(environ: Mapping[str, str]) -> bool:
+    return environ.get("NEO_TUI_DEBUG", "") not in ("", "0")

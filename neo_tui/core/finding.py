@@ -19,14 +19,28 @@ SEVERITY = {level: rank for rank, level in enumerate(Level)}
 
 
 class Finding(NamedTuple):
-    code: str
+    """One thing that a rule found."""
+
     level: Level
     summary: str
     advice: str
+    """The next step. It names commands, which must work as typed."""
     subjects: tuple[str, ...] = ()
     evidence: tuple[str, ...] = ()
     scope: str = ""
     """Tells apart findings with one code, such as two collections that escalate."""
+    since: int | None = None
+    """When it began, where the evidence shows that."""
+    key_advice: str = ""
+    """The next step as the screen gives it, where a key does what `advice` asks of a command."""
+    evidence_row: str | None = None
+    """The row that Enter selects in the rule's pane. By default, that of the first subject."""
+
+    # The engine fills in the rest.
+    code: str = ""
+    cause: "Finding | None" = None
+    """The finding of which this one is a symptom."""
+    silenced_until: int | None = None
 
     @property
     def key(self) -> str:
@@ -34,5 +48,6 @@ class Finding(NamedTuple):
 
 
 def overall_level(findings: Iterable[Finding]) -> Level:
-    levels = (finding.level for finding in findings if finding.level is not Level.INFO)
-    return min(levels, key=SEVERITY.__getitem__, default=Level.OK)
+    """The most severe level among the findings that count. Information and silenced findings do not."""
+    counted = (each for each in findings if each.level is not Level.INFO and each.silenced_until is None)
+    return min((finding.level for finding in counted), key=SEVERITY.__getitem__, default=Level.OK)

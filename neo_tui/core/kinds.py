@@ -1,15 +1,42 @@
-"""Every setting's config key, variable and type, in one table."""
+"""The kinds of value that a setting or a field can hold, and how each is read from text."""
 
 import math
+import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from neo_tui.core.errors import UsageError
-from neo_tui.core.times import END_OF_TIME, parse_duration
+from neo_tui.core.times import END_OF_TIME, parse_duration, roughly
 
-Parser = Callable[[object], object]
+Value = TypeVar("Value")
 
 _SWITCH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_DECIMAL = r"[+-]?(Infinity|([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?)"
+_PREFIXED = r"0([xX][0-9a-fA-F]{1,200}|[oO][0-7]{1,200}|[bB][01]{1,200})"
+
+
+class Kind(NamedTuple, Generic[Value]):
+    """How one kind of value is read and shown. Flags, dialogs, the config file and MCP all follow it."""
+
+    name: str
+    parse: Callable[[object], Value]
+    """Takes a value as it was typed or as TOML gave it, and raises `UsageError` if it cannot be used."""
+    json_type: type = str
+    show: Callable[[Value], str] = str
+    parse_variable: Callable[[str], Value] | None = None
+    """For one of Neo's own variables, where Neo reads it differently."""
+    minimum: int | None = None
+    choices: tuple[str, ...] = ()
+
+
+def javascript_number(text: str) -> float:
+    """What `Number(text)` gives, which is how Neo reads a variable: `0x10` is 16, and `1_0` is no number."""
+    spelled = text.strip() or "0"
+    if re.fullmatch(_PREFIXED, spelled):
+        return int(spelled, 0)
+    if re.fullmatch(_DECIMAL, spelled):
+        return float(spelled)
+    raise UsageError("it must be a number")
 
 
 def _text(given: object) -> str:
@@ -18,6 +45,10 @@ def _text(given: object) -> str:
     if "\0" in given:
         raise UsageError("it cannot hold a NUL character")
     return given
+
+
+def _texts(given: object) -> tuple[str, ...]:
+    return tuple(map(_text, given)) if isinstance(given, list | tuple) else (_text(given),)
 
 
 def _switch(given: object) -> bool:
@@ -39,10 +70,21 @@ def _positive(given: object) -> float:
     return number
 
 
-def _whole(given: object) -> int:
-    if not (number := _positive(given)).is_integer():
+def _integer(given: object) -> int:
+    grouped = re.fullmatch(r"\s*[0-9]{1,3}(,[0-9]{3})+\s*", str(given))  # as our own tables print it
+    if not (number := _float(str(given).replace(",", "") if grouped else given)).is_integer():
         raise UsageError("it must be a whole number")
     return int(number)
+
+
+def _whole(given: object) -> int:
+    return int(_positive(_integer(given)))
+
+
+def _count(given: object) -> int:
+    if not 0 <= (number := _integer(given)) <= END_OF_TIME:
+        raise UsageError("it must be 0 or more")
+    return number
 
 
 def _share(given: object) -> float:
@@ -55,102 +97,46 @@ def _duration(given: object) -> int:
     return parse_duration(str(given))
 
 
-def _retention(given: object) -> int:
-    number = _float(given)
-    return math.ceil(number) if 0 < number < math.inf else 0
+def _duration_or_off(given: object) -> int:
+    return 0 if re.fullmatch(r"0+\s*(ms|[smhdw])?|off", str(given).strip().lower()) else _duration(given)
 
 
-def _retention_variable(given: object) -> int:
-    """What is not a number keeps all, since guessing a limit would delete runs."""
-    try:
-        return _retention(given)
-    except UsageError:
-        return 0
+def _port(given: object) -> int:
+    if (number := _whole(given)) > 65_535:
+        raise UsageError("it must be a port, from 1 to 65535")
+    return number
 
 
-def _budget(given: object) -> str:
-    """Neo reads a number and fingerprints its JavaScript text, so `28672.0` is `28672`."""
-    if not math.isfinite(number := _float(given)):
-        raise UsageError("it must be a finite number")
-    return str(int(number) if number.is_integer() else number)
+def numeric(
+    name: str, parse: Callable[[object], Value], json_type: type = int, minimum: int | None = None
+) -> Kind[Value]:
+    """A kind of number, which in one of Neo's variables is spelled as JavaScript spells it."""
+    return Kind(name, parse, json_type, parse_variable=lambda text: parse(javascript_number(text)), minimum=minimum)
 
 
-def _one_of(*choices: str) -> Parser:
+def one_of(*choices: str) -> Kind[str]:
     def parse(given: object) -> str:
         if (choice := str(given).strip().lower()) not in choices:
             raise UsageError(f"it must be {' or '.join(choices)}")
         return choice
 
-    return parse
+    return Kind("choice", parse, choices=choices)
 
 
-class Option(NamedTuple):
-    name: str
-    key: str | None
-    parse: Parser = _text
-    variable: str | None = None
+TEXT = Kind("text", _text)
+TEXTS = Kind("list", _texts, list, ", ".join)
+PATH = Kind("path", _text)
+SWITCH = Kind("switch", _switch, bool, lambda state: str(state).lower())
+INTEGER = numeric("integer", _integer)
+WHOLE = numeric("number", _whole, minimum=1)
+COUNT = numeric("number", _count, minimum=0)
+POSITIVE = numeric("number", _positive, float)
+SHARE = numeric("share", _share, float)
+PORT = numeric("port", _port, minimum=1)
 
-    def parse_variable(self, given: str) -> object:
-        # Neo's variables give durations as plain milliseconds.
-        special: dict[Parser, Parser] = {_duration: _whole, _retention: _retention_variable}
-        return special.get(self.parse, self.parse)(given)
-
-
-PLACES = (
-    Option("root", "root", variable="NEO_TUI_ROOT"),
-    Option("db", "db", variable="NEO_MEMORY_DB_PATH"),
-    Option("kb_db", "kb_db", variable="NEO_MEMORY_DB_PATH"),
-    Option("runs", "runs", variable="NEO_REM_RUN_STATE_DIR"),
-    Option("repair_dir", "repair_dir"),
-    Option("handoff", "handoff", variable="NEO_HANDOFF_FILE_PATH"),
-    Option("concepts", "concepts"),
-    Option("orchestrator_dir", "orchestrator_dir", variable="NEO_AI_ORCHESTRATOR_DIR"),
-    Option("chroma", "chroma", variable="NEO_CHROMA_HOST"),
-    Option("state_dir", "state_dir", variable="NEO_TUI_STATE_DIR"),
+# In Neo's variables and in MCP arguments, a duration is plain milliseconds.
+DURATION = Kind("duration", _duration, int, roughly, WHOLE.parse_variable, minimum=1)
+DURATION_OR_OFF = Kind(
+    "duration", _duration_or_off, int, roughly, lambda text: _count(max(0, javascript_number(text))), minimum=0
 )
-CHROMA_PORT = Option("chroma_port", None, _whole, "NEO_CHROMA_PORT")
-READ_ONLY = Option("read_only", "read_only", _switch, "NEO_TUI_READ_ONLY")
-
-SETTINGS = (
-    Option("telemetry_enabled", "calls.enabled", _switch, "NEO_MC_TOOL_TELEMETRY_ENABLED"),
-    Option("window_ms", "calls.window", _duration, "NEO_MC_TOOL_TELEMETRY_WINDOW_MS"),
-    Option("call_limit", "calls.limit", _whole, "NEO_MC_TOOL_TELEMETRY_LIMIT"),
-    Option("slow_after_ms", "calls.slow_after", _duration, "NEO_MC_TOOL_TELEMETRY_SLOW_AFTER_MS"),
-    Option("slow_within_ms", "calls.slow_within", _duration),
-    Option("abandoned_after_ms", "calls.abandoned_after", _duration),
-    Option("silent_after_ms", "calls.silent_after", _duration),
-    Option("steady_for_ms", "calls.steady_for", _duration),
-    Option("steady_gap_ms", "calls.steady_gap", _duration),
-    Option("failing_within_ms", "calls.failing_within", _duration),
-    Option("failing_min_calls", "calls.failing_min_calls", _whole),
-    Option("failing_share", "calls.failing_share", _share),
-    Option("cadence_ms", "rem.cadence", _duration, "NEO_ORCHESTRATOR_DREAM_INTERVAL_MS"),
-    Option("overflow_threshold", "rem.overflow_threshold", _positive, "NEO_ORCHESTRATOR_DREAM_OVERFLOW_THRESHOLD"),
-    Option("retention_limit", "rem.keep", _retention, "NEO_REM_RUN_RETENTION_LIMIT"),
-    Option("recent_limit", "rem.limit", _whole, "NEO_REM_RUN_RECENT_LIMIT"),
-    Option("batch_limit", "rem.batch", _whole, "NEO_REM_SLEEP_BATCH_LIMIT"),
-    Option("rem_stalled_after_ms", "rem.stalled_after", _duration, "NEO_REM_CONSOLIDATION_STALL_THRESHOLD_MS"),
-    Option("backlog_batches", "rem.backlog_batches", _whole),
-    Option("forecast_cycles", "rem.forecast_cycles", _whole),
-    Option("session_collection", "rem.collection", variable="NEO_SESSION_COLLECTION_NAME"),
-    Option("chroma_database", "rem.chroma_database", variable="NEO_CHROMA_DATABASE"),
-    Option("strategy_version", "repair.strategy", variable="NEO_MEMORY_REPAIR_STRATEGY_VERSION"),
-    Option("provider", "repair.provider", variable="NEO_EMBEDDING_PROVIDER"),
-    Option("context_budget", "repair.budget", _budget, "NEO_LOCAL_MODELS_EMBEDDING_SAFE_PROCESSING_LIMIT_TOKENS"),
-    Option("blocked_after_ms", "repair.blocked_after", _duration),
-    Option("checkpoint_blocked_mib", "storage.checkpoint_blocked_mib", _whole),
-    Option("wal_oversized_mib", "storage.wal_oversized_mib", _whole),
-    Option("disk_low_mib", "storage.disk_low_mib", _whole),
-    Option("faq_min_count", "questions.min_count", _whole, "NEO_KB_FAQ_MIN_COUNT"),
-    Option("concept_limit", "questions.concept_limit", _whole, "NEO_KB_FAQ_CONCEPT_LIMIT"),
-    Option("similarity_threshold", "questions.threshold", _share, "NEO_TUI_THRESHOLD"),
-    Option("embedder", "questions.embedder", _one_of("local", "endpoint", "off"), "NEO_TUI_EMBEDDER"),
-    Option("model", "questions.model", variable="NEO_TUI_MODEL"),
-    Option("multilingual", "questions.multilingual", _switch),
-    Option("endpoint_host", "questions.endpoint", variable="NEO_OPENAI_COMPATIBLE_HOST"),
-    Option("endpoint_model", "questions.endpoint_model", variable="NEO_OPENAI_COMPATIBLE_EMBEDDING_MODEL"),
-    Option("endpoint_key", None, variable="NEO_OPENAI_COMPATIBLE_API_KEY"),
-    Option("theme", "ui.theme", _one_of("dark", "light"), "NEO_TUI_THEME"),
-    Option("ascii", "ui.ascii", _switch, "NEO_TUI_ASCII"),
-)
-ALL_OPTIONS = (*PLACES, CHROMA_PORT, READ_ONLY, *SETTINGS)
+"""Zero switches the thing off."""

@@ -1,8 +1,7 @@
 """Skips work on values that have not changed since the previous snapshot."""
 
-import functools
 from collections.abc import Callable
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -12,20 +11,23 @@ def _is_same(one: object, other: object) -> bool:
     return one is other or (isinstance(one, int | str) and one == other)
 
 
-def remember_last(function: Callable[[*Arguments], Result]) -> Callable[[*Arguments], Result]:
-    """Reuse the last result while the arguments are the very same objects, or equal numbers or text.
+class Memo:
+    """Each function's last result. One belongs to each feed, so two feeds in a process share nothing.
 
-    Sources hand out the same frozen value until it changes, so identity is enough, and unlike the
-    hashing in `functools.lru_cache` it costs nothing for 26,000 summaries.
+    Readers hand out the same frozen value until it changes, so comparing by identity is enough. Unlike the
+    hashing in `functools.lru_cache`, that costs nothing for 26,000 summaries.
     """
-    last: tuple[tuple[object, ...], Result] | None = None
 
-    @functools.wraps(function)
-    def remembered(*arguments: *Arguments) -> Result:
-        nonlocal last
-        known = last
+    def __init__(self) -> None:
+        self._last: dict[object, tuple[tuple[object, ...], Any]] = {}
+
+    def __call__(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        """Call it, unless it was last called with the very same objects, or with equal numbers and text.
+
+        The function must be a lasting one, not a lambda or a closure that is made anew for each call.
+        """
+        known = self._last.get(function)
         if known is None or not all(map(_is_same, known[0], arguments)):
-            known = last = (arguments, function(*arguments))
-        return known[1]
-
-    return remembered
+            known = self._last[function] = (arguments, function(*arguments))
+        result: Result = known[1]
+        return result

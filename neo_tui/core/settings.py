@@ -1,63 +1,50 @@
-"""Every tunable value, with its default. `sources.config` says where each can be set."""
+"""Tunable values. A topic declares each `Setting`, and `neo_tui.config` works out its value."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
-from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.core import kinds
+from neo_tui.core.kinds import Kind
 
-MIB = 1024 * 1024
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Setting(Generic[Value]):
+    """One tunable value. Its parsing, its error messages and its row in the manual follow from this."""
+
+    key: str
+    """Its name in the config file, such as `calls.window`."""
+    kind: Kind[Value]
+    default: Value
+    help: str
+    variable: str | None = None
+    is_secret: bool = False
+    """A secret is kept in `Deployment.secrets`, which no snapshot holds."""
+    in_config_file: bool = True
 
 
 @dataclass(frozen=True)
 class Settings:
-    telemetry_enabled: bool = True
-    window_ms: int = DAY
-    call_limit: int = 50
-    slow_after_ms: int = MINUTE
-    slow_within_ms: int = HOUR
-    abandoned_after_ms: int = HOUR
-    silent_after_ms: int = 5 * MINUTE
-    steady_for_ms: int = 3 * HOUR
-    steady_gap_ms: int = 2 * MINUTE
-    failing_within_ms: int = 15 * MINUTE
-    failing_min_calls: int = 10
-    failing_share: float = 0.5
+    """The value of every setting: `settings[WINDOW]`."""
 
-    cadence_ms: int = HOUR
-    overflow_threshold: float = 0.8
-    retention_limit: int = 200
-    recent_limit: int = 5
-    batch_limit: int = 10
-    rem_stalled_after_ms: int = 6 * HOUR
-    backlog_batches: int = 6
-    forecast_cycles: int = 12
-    session_collection: str = "neo-agent-sessions"
-    chroma_database: str = "default_database"
-
-    strategy_version: str = "mc-repair-v1"
-    provider: str = "openAiCompatible"
-    context_budget: str = "28672"
-    blocked_after_ms: int = HOUR
-
-    checkpoint_blocked_mib: int = 64
-    wal_oversized_mib: int = 256
-    disk_low_mib: int = 1024
-
-    faq_min_count: int = 3
-    concept_limit: int = 5
-    similarity_threshold: float = 0.75
-    embedder: str = "local"
-    model: str = "Xenova/all-MiniLM-L6-v2"
-    multilingual: bool = False
-    endpoint_host: str = ""
-    endpoint_model: str = ""
-    endpoint_key: str = field(default="", repr=False)
-
-    theme: str = "dark"
-    ascii: bool = False
-
+    given: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """By key. A setting that is absent has its default."""
     origins: Mapping[str, str] = field(default_factory=dict)
-    """Where each value that is not a default came from."""
 
-    def origin(self, name: str) -> str:
-        return self.origins.get(name, "default")
+    def __getitem__(self, setting: Setting[Value]) -> Value:
+        value: Value = self.given.get(setting.key, setting.default)
+        return value
+
+    def origin(self, setting: Setting[Any]) -> str:
+        """Where its value came from, in words for the operator."""
+        return self.origins.get(setting.key, "default")
+
+    def changed(self, changes: Mapping[Setting[Any], object]) -> "Settings":
+        """A copy with other values. A change of None leaves that setting as it is."""
+        given = {setting.key: value for setting, value in changes.items() if value is not None}
+        return Settings({**self.given, **given}, {**self.origins, **dict.fromkeys(given, "flag")})
+
+
+READ_ONLY = Setting("read_only", kinds.SWITCH, False, "Offer no action, and write nothing", "NEO_TUI_READ_ONLY")

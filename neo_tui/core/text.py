@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+MIB = 1024 * 1024
+
 _BREAKS = re.compile(r"[\t\n\r\u2028\u2029]+")
 # Controls, lone surrogates, and the direction overrides that make text read as other text.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

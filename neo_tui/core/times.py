@@ -25,6 +25,10 @@ def iso(at: int) -> str:
     return _moment(at).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def iso_or_none(at: int | None) -> str | None:
+    return None if at is None else iso(at)
+
+
 def stamp(at: int) -> str:
     return iso(at)[:19].replace("T", " ")
 

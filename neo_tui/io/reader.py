@@ -1,131 +1,87 @@
-"""What all sources share: any outcome of a read becomes a `Reading`."""
+"""The base of every source's reader, and the reader for a source that is one file."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
-from neo_tui.core.errors import Missing, NeoTuiError, Unreadable
-from neo_tui.core.reading import Reading, State
+from neo_tui.core.errors import Unreadable
+from neo_tui.core.reading import Found
+from neo_tui.core.source import Moment
 from neo_tui.io.files import fingerprint_of
 
 Value = TypeVar("Value")
 
 
-class Moment(NamedTuple):
-    now: int
-    is_past: bool = False
+class Reader(ABC, Generic[Value]):
+    """Reads one source again and again, and keeps what it needs to read only what has changed."""
 
-    @property
-    def until(self) -> int | None:
-        return self.now if self.is_past else None
-
-
-@dataclass(frozen=True)
-class Found(Generic[Value]):
-    value: Value | None
-    detail: str = ""
-    empty: bool = False
-    problems: Sequence[str] = ()
-
-
-def cause_of(error: NeoTuiError | OSError) -> str:
-    return (error.strerror or type(error).__name__).lower() if isinstance(error, OSError) else str(error)
-
-
-class Source(ABC, Generic[Value]):
-    def __init__(self, name: str, path: Path | str | None, why_off: str = "") -> None:
-        self.name = name
+    def __init__(self, path: Path | str) -> None:
         self.path = path
-        self.reading: Reading[Value] = Reading(name, State.LOADING if path else State.OFF, detail=why_off)
-        self._found: Found[Value] | None = None
-        self._good_at: int | None = None
+        """Is shown beside the reading. A reader with several candidates sets it to the one that it reads."""
+        self.previous: Found[Value] | None = None
+        """What the last read found, or None if it failed."""
 
     @abstractmethod
-    def _read(self, moment: Moment) -> Found[Value]:
-        """Return the previous `Found` itself when nothing changed: everything downstream then rests."""
+    def read(self, moment: Moment) -> Found[Value]:
+        """Return `previous` itself when nothing has changed, so that no rule or pane does its work again."""
 
     def looks_current(self) -> bool:
         """A cheap hint that another read, at the same instant, would find nothing new."""
         return False
 
-    def read(self, moment: Moment) -> Reading[Value]:
-        if self.path is None:
-            return self.reading
-        try:
-            found = self._read(moment)
-        except (Missing, FileNotFoundError) as error:
-            return self._fail(State.MISSING, cause_of(error))
-        except (Unreadable, OSError) as error:
-            return self._fail(State.UNREADABLE, cause_of(error))
-        except Exception as error:
-            # A bug in one reader must not blind the others. Its text could hold a payload.
-            return self._fail(State.UNREADABLE, f"internal error: {type(error).__name__}")
-        self._good_at = moment.now
-        if found is not self._found:
-            self._found = found
-            state = State.EMPTY if found.empty else State.OK
-            self.reading = Reading(self.name, state, str(self.path), found.value, found.detail, tuple(found.problems))
-        return self.reading
-
-    def _fail(self, state: State, detail: str) -> Reading[Value]:
-        self._found, last = None, self.reading
-        if (state, str(self.path), detail) != (last.state, last.path, last.detail):
-            self.reading = Reading(
-                self.name,
-                state,
-                str(self.path),
-                detail=detail,
-                last_good=last.shown,
-                last_good_at=self._good_at,
-            )
-        return self.reading
+    def unless_unchanged(self, found: Found[Value]) -> Found[Value]:
+        """`previous` if it is equal to this, for a reader that can tell only by comparing."""
+        return self.previous if self.previous is not None and self.previous == found else found
 
 
-class FileSource(Source[Value]):
+class FileReader(Reader[Value]):
     """A file that is parsed again only when it changes. The first candidate that exists is the file."""
 
     def __init__(
         self,
-        name: str,
         candidates: Sequence[Path],
         parse: Callable[[Path], Found[Value]],
         *,
-        absent: Found[Value] | None = None,
+        when_absent: Found[Value] | None = None,
         needs_folder: bool = True,
         companions: Sequence[Path] = (),
     ) -> None:
-        """`absent` is the answer for a file that need not exist, in a folder that does unless not needed."""
-        super().__init__(name, candidates[0] if candidates else None)
+        """Some files exist only at times, and `when_absent` is then the answer.
+
+        With `needs_folder`, that holds only while the file's folder exists; without the folder, the source is
+        missing. A change to one of the `companions` has the file parsed again too.
+        """
+        super().__init__(candidates[0])
         self._candidates = candidates
         self._companions = companions
         self._parse = parse
-        self._absent = absent
+        self._when_absent = when_absent
         self._needs_folder = needs_folder
         self._seen: object = None
         self._parsed: Found[Value] | Unreadable | None = None
 
-    def _read(self, moment: Moment) -> Found[Value]:
-        self.path = path = next((each for each in self._candidates if each.exists()), self._candidates[0])
+    def read(self, moment: Moment) -> Found[Value]:
+        self.path = path = first_existing(self._candidates)
         try:
             seen = [fingerprint_of(each.stat()) for each in (path, *filter(Path.exists, self._companions))]
             if seen != self._seen or self._parsed is None:
                 self._parsed, self._seen = self._parse_or_refuse(path), seen
         except FileNotFoundError:
-            if self._absent is None or (self._needs_folder and not path.parent.is_dir()):
+            if self._when_absent is None or (self._needs_folder and not path.parent.is_dir()):
                 raise
-            return self._absent
+            return self._when_absent
         if isinstance(self._parsed, Unreadable):
             raise Unreadable(str(self._parsed))
         return self._parsed
 
     def _parse_or_refuse(self, path: Path) -> Found[Value] | Unreadable:
         try:
-            return self._parse(path)
+            return self.unless_unchanged(self._parse(path))
         except Unreadable as error:
             return Unreadable(str(error))  # without the traceback, which would keep the file's text alive
 
 
-def inside(folder: Path | None, *names: str) -> list[Path]:
-    return [folder / name for name in names] if folder else []
+def first_existing(candidates: Sequence[Path]) -> Path:
+    """The first that exists, or else the likeliest."""
+    return next(filter(Path.exists, candidates), candidates[0]) if len(candidates) > 1 else candidates[0]

@@ -3,7 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from neo_tui.core.screen import Destination
 
 
 class Tone(StrEnum):
@@ -51,6 +54,8 @@ class Row(NamedTuple):
     cells: Sequence[Cell]
     caption: Cell = ""
     """Shown under the table while the row is selected, where there is room."""
+    opens: "Destination | None" = None
+    """Where Enter leads, for a row on a `Page`. A screen's pane says that with `Pane.open`."""
 
 
 @dataclass(frozen=True)
@@ -63,11 +68,51 @@ class Listing:
     status: Cell = ""
 
 
-Block = Cell | Listing
+class Series(NamedTuple):
+    """One value for each of a chart's buckets. None means that the bucket has nothing to measure."""
+
+    name: str
+    values: Sequence[float | None]
+    tone: Tone = Tone.ACCENT
+
+
+class Mark(NamedTuple):
+    """An event on a chart's time axis, such as a restart."""
+
+    at: int
+    label: str
+    tone: Tone = Tone.WARNING
+
+
+class Absence(StrEnum):
+    """Why a stretch of a chart is blank, when it is not simply quiet."""
+
+    OUTAGE = "outage"
+    PRUNED = "pruned"
+    NOT_RECORDED = "not recorded"
+
+
+class Stretch(NamedTuple):
+    start: int
+    end: int
+    absence: Absence
 
 
 @dataclass(frozen=True)
-class Page:
+class Chart:
+    """Values over time, in equal buckets, drawn with a time axis and a scale."""
+
     title: str
-    blocks: Sequence[Block]
-    copy: str | None = None
+    start: int
+    bucket_ms: int
+    series: Sequence[Series]
+    show: Callable[[float], str] = "{:,.0f}".format
+    """Writes a value for the scale and the cursor."""
+    marks: Sequence[Mark] = ()
+    stretches: Sequence[Stretch] = ()
+    status: Cell = ""
+    open: "Callable[[int, int], Destination | None] | None" = None
+    """Where Enter leads, given the start and end of the time under the cursor. Without this, there is no cursor."""
+
+
+Block = Cell | Listing | Chart

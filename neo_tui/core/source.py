@@ -1,0 +1,79 @@
+"""How a topic declares a source of evidence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from neo_tui.core.deployment import Place
+from neo_tui.core.settings import Settings
+from neo_tui.core.times import MINUTE, SECOND
+
+if TYPE_CHECKING:
+    from neo_tui.core.snapshot import Snapshot
+    from neo_tui.io.reader import Reader
+    from neo_tui.io.readers import Readers
+
+Value = TypeVar("Value")
+
+CLOCK_SKEW_MS = MINUTE
+"""How far a writer's clock may run ahead of ours before its records count as lying in the future."""
+
+
+class Moment(NamedTuple):
+    """The instant for which a source is read."""
+
+    now: int
+    is_past: bool = False
+
+    @property
+    def until(self) -> int | None:
+        """The instant when it is a past one, and None for the present."""
+        return self.now if self.is_past else None
+
+    @property
+    def horizon(self) -> int:
+        """Records dated after this had not happened yet, and are left out."""
+        return self.now if self.is_past else self.now + CLOCK_SKEW_MS
+
+
+class Pace(Enum):
+    """How often the live monitor reads a source. `services.monitor` has the figures."""
+
+    LIVE = "several times a second"
+    FILES = "on a file event, and every few seconds"
+    COSTLY = "every few seconds, with a longer rest after a costly read"
+    SLOW = "twice a minute"
+
+
+@dataclass(frozen=True, eq=False)
+class Source(Generic[Value]):
+    """One kind of evidence, and how to read it.
+
+    Its schedule, its deadline, its behaviour under rewind and its lines in `problems` follow from this.
+    """
+
+    name: str
+    help: str
+    place: Place
+    open: Callable[["Readers"], "Reader[Value]"]
+    """Makes its reader. It is not called when the place is off."""
+    pace: Pace = Pace.FILES
+    deadline_ms: int = 10 * SECOND
+    """A read that takes longer makes the source unreadable until it ends."""
+    reads_history: bool = False
+    """Whether its reader leaves out what is dated after `Moment.horizon`. A rewind then reads it afresh."""
+    as_of: Callable[[Value, int], Value | None] | None = None
+    """For the other sources: the value without what is dated after an instant. Without this, it has no history."""
+    newest: Callable[[Value], int | None] | None = None
+    """When Neo wrote its newest record. This shows a clock that is ahead, and a deployment that has stopped."""
+    why_off: Callable[[Settings], str | None] | None = None
+    """For a source that a setting can switch off."""
+    why_expected: Callable[["Snapshot"], str | None] | None = None
+    """What proves that it should exist. Missing without such proof, it is only not seen."""
+    is_ours: bool = False
+    """Our own files say nothing about Neo, so nothing is unseen without them."""
+
+    @property
+    def has_history(self) -> bool:
+        return self.reads_history or self.as_of is not None

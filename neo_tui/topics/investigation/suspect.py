@@ -1,0 +1,137 @@
+"""Chooses which of the calls in a stall probably caused it, and says why.
+
+When Memory Core freezes, every call under way hangs, so the oldest is often only a healthcheck that came first.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from neo_tui.core.text import counted, listed
+from neo_tui.core.times import MINUTE, SECOND, latency, roughly
+from neo_tui.topics.investigation.model import Block, Call
+from neo_tui.topics.investigation.series import percentile
+
+PROBE = "healthcheck"
+
+_TOGETHER_MS = 10 * SECOND
+_LATEST_CAUSE_MS = MINUTE
+_SLOW_MS = SECOND
+_SLOWER_BY = 3
+_FEWEST_CALLS = 3
+_CLEAR_LEAD = 2
+
+
+class Precedents(NamedTuple):
+    """What was known before a stall about one of its calls."""
+
+    same_tool: Sequence[Call] = ()
+    """The tool's latest calls before the stall."""
+    in_blocks: Sequence[Call] = ()
+    """Calls, of any tool, that an earlier freeze of the event loop names alone."""
+    stalls: Sequence[Sequence[Call]] = ()
+    """For each earlier stall, the calls with which it began."""
+
+
+class Verdict(NamedTuple):
+    suspect: Call | None
+    """None when it is unclear, or when no call is to blame."""
+    reasons: tuple[str, ...]
+
+
+class _Clue(NamedTuple):
+    weight: int
+    reason: str
+
+
+def is_alike(one: Call, other: Call) -> bool:
+    return (one.tool, one.shape) == (other.tool, other.shape)
+
+
+def first_calls(calls: Sequence[Call]) -> list[Call]:
+    """Those that can have caused the stall, given its calls oldest first. The later ones came when it was under way."""
+    first = next((call for call in calls if call.tool != PROBE), calls[0])
+    if first.started_at - calls[0].started_at > _LATEST_CAUSE_MS:
+        first = calls[0]
+    return [call for call in calls if call.started_at <= first.started_at + _TOGETHER_MS]
+
+
+def choose_suspect(calls: Sequence[Call], blocks: Sequence[Block], precedents: Callable[[str], Precedents]) -> Verdict:
+    """`calls` were under way in the stall, oldest first. `blocks` are the freezes that Neo recorded in it."""
+    candidates = first_calls(calls) if calls else []
+    reasons: tuple[str, ...] = ()
+    if blocks:
+        block = max(blocks, key=lambda each: each.duration_ms)
+        freeze = f"the event loop froze for {latency(block.duration_ms)}"
+        named = [call for call in calls if call.call_id in block.call_ids]
+        if len(named) == 1 and not (block.jobs and named[0].tool == PROBE):
+            candidates, reasons = named, (f"{freeze} while it was the only call running",)
+        elif block.jobs and all(call.tool == PROBE for call in named):
+            return Verdict(None, (f"{freeze} in the background job {listed(block.jobs)}",))
+        elif named:
+            candidates = named
+        elif not calls:
+            return Verdict(None, (f"{freeze}, and Neo could not tell in what",))
+    distinct = list({(call.tool, call.shape): call for call in reversed(candidates)}.values())[::-1]
+    distinct.sort()
+    clues = _clues(distinct, {tool: precedents(tool) for tool in {call.tool for call in distinct}})
+    ranked = sorted(distinct, key=lambda call: -sum(clue.weight for clue in clues[call]))
+    best, *others = (sum(clue.weight for clue in clues[call]) for call in ranked)
+    reasons += tuple(clue.reason for clue in clues[ranked[0]])
+    if others:
+        if best >= max(others) + _CLEAR_LEAD:
+            return Verdict(ranked[0], reasons)
+        tools = listed([call.description for call in distinct])
+        return Verdict(None, (f"{tools} hung together, and nothing in their history sets one apart",))
+    return Verdict(ranked[0], reasons) if reasons else _by_order(ranked[0], calls)
+
+
+def _by_order(first: Call, calls: Sequence[Call]) -> Verdict:
+    """The verdict when one kind of call came first, and nothing else is known against it."""
+    if len(calls) == 1:
+        caveat = ", though a healthcheck does little, and may only have met a frozen server"
+        return Verdict(first, ("it was the only call under way" + (caveat if first.tool == PROBE else ""),))
+    if first.tool == PROBE:
+        return Verdict(None, ("only healthchecks were under way when it began, so the cause is not in the call log",))
+    if later := next((call for call in calls if not is_alike(call, first)), None):
+        return Verdict(first, (f"it hung {roughly(later.started_at - first.started_at)} before any other call",))
+    return Verdict(first, (f"it was the first of {len(calls):,} like it, and no other call was under way",))
+
+
+def _usual_durations(call: Call, precedents: Precedents, *, alike: bool) -> list[int]:
+    """Of the tool's calls with this shape, or with the others. Time spent in an earlier stall is not their own."""
+    return [
+        other.duration_ms
+        for other in precedents.same_tool
+        if other.duration_ms is not None and other.duration_ms < MINUTE and is_alike(call, other) == alike
+    ]
+
+
+def _clues(candidates: Sequence[Call], known: dict[str, Precedents]) -> dict[Call, list[_Clue]]:
+    usual = {
+        call: percentile(durations, 90)
+        for call in candidates
+        if len(durations := _usual_durations(call, known[call.tool], alike=True)) >= _FEWEST_CALLS
+    }
+    return {
+        call: [*_slow_history(call, usual, known[call.tool]), *_earlier_trouble(call, known[call.tool])]
+        for call in candidates
+    }
+
+
+def _slow_history(call: Call, usual: dict[Call, int], precedents: Precedents) -> Iterator[_Clue]:
+    if (own := usual.get(call, 0)) < _SLOW_MS:
+        return
+    other_shapes = _usual_durations(call, precedents, alike=False)
+    if call.shape and other_shapes and own >= _SLOWER_BY * (typical := percentile(other_shapes, 50)):
+        yield _Clue(3, f"calls of this shape took {latency(own)} before, and the tool's others {latency(typical)}")
+    elif (rivals := [p90 for other, p90 in usual.items() if other != call]) and own >= _SLOWER_BY * max(rivals):
+        yield _Clue(2, f"calls like it took {latency(own)} before, and the others under way {latency(max(rivals))}")
+
+
+def _earlier_trouble(call: Call, precedents: Precedents) -> Iterator[_Clue]:
+    if call.tool == PROBE:
+        return  # one is sent every few seconds, so one is found at every scene
+    if blocks := sum(is_alike(call, other) for other in precedents.in_blocks):
+        yield _Clue(3, f"calls like it froze the event loop {counted(blocks, 'time')} before")
+    if stalls := sum(any(is_alike(call, other) for other in first) for first in precedents.stalls):
+        yield _Clue(2 * min(stalls, 3), f"{counted(stalls, 'earlier stall')} began with a call like it")

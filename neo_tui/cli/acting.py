@@ -1,88 +1,113 @@
-"""Commands that close the loop on accepted loss."""
+"""Every action's command, made from its declaration."""
 
+import functools
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import click
 
-from neo_tui.cli.options import Invocation, common_options, note_option, yes_option
-from neo_tui.cli.output import confirmed, emit
-from neo_tui.core.text import counted
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.cli.fields import click_parameter
+from neo_tui.cli.options import Invocation, common_options
+from neo_tui.cli.output import emit, progress_bar, show, warn
+from neo_tui.core.action import FAILED, FINISHED, NOTE, Action, Asking, Outcome, Plan, require_note
+from neo_tui.core.context import Context
+from neo_tui.core.deployment import Deployment
+from neo_tui.core.errors import NeoTuiError
+from neo_tui.core.field import Answers
+from neo_tui.services.actions import refuse_if_actions_are_off, run_action
 
 
-@click.command()
-@click.argument("collection")
-@click.option("--fingerprint", required=True, metavar="HEX", help="As `neo-tui residue` shows it.")
-@note_option
-@click.option("--accept-systemic", is_flag=True, help="Accept a loss of over 100 rows, or over 5%.")
-@common_options
-def ack(invocation: Invocation, collection: str, fingerprint: str, note: str, accept_systemic: bool) -> None:
-    """Acknowledge a collection's residue as accepted loss."""
-    from neo_tui.topics.residue.acknowledge import acknowledge
+def action_commands() -> list[click.Command]:
+    """One command for each action. `prune runs` and `prune telemetry` become one group."""
+    commands: list[click.Command] = []
+    groups: dict[str, list[click.Command]] = {}
+    for action in CATALOGUE.actions:
+        if action.command:
+            group, _, name = action.command.rpartition(" ")
+            (groups.setdefault(group, []) if group else commands).append(_command(name, action))
+    for group, members in groups.items():
+        subjects = " or ".join(str(member.name) for member in members)
+        commands.append(click.Group(group, members, help=f"{group.capitalize()} {subjects}."))
+    return commands
 
-    record = acknowledge(invocation.journal(), collection, fingerprint, note, accept_systemic=accept_systemic)
-    done = (
-        f"Acknowledged the loss of {counted(record['residueCount'], 'row')} of {collection}, as {record['operatorId']}."
+
+def _command(name: str, action: Action[Any]) -> click.Command:
+    def run(invocation: Invocation, /, yes: bool, **given: Any) -> int:
+        answers = {field.name: field.default for field in action.fields} | given
+        overruled = {field.setting: answers[field.name] for field in action.fields if field.setting}
+        deployment = invocation.locate().with_settings(overruled)
+        plan, outcome = carry_out(invocation, action, answers, yes=yes, deployment=deployment)
+        said = [outcome.message, *outcome.details] if outcome else []
+        emit(invocation.as_json, action.document(plan, outcome), lambda: said)
+        return 1 if outcome and outcome.state != FINISHED else 0
+
+    command = click.command(name, help=action.help)(common_options(run))
+    # A script that passes --yes to every action need not know which of them ask.
+    yes = click.Option(
+        ["--yes", "-y"], is_flag=True, help="Go ahead without asking.", hidden=action.asks is Asking.NEVER
     )
-    emit(invocation.as_json, record, lambda: [done])
+    command.params[:0] = [*(click_parameter(field) for field in action.fields if field.in_command), yes]
+    return command
 
 
-@click.command()
-@click.argument("collection")
-@note_option
-@common_options
-def revoke(invocation: Invocation, collection: str, note: str) -> None:
-    """Take back a collection's acknowledgement."""
-    from neo_tui.topics.residue import acknowledge
-
-    record = acknowledge.revoke(invocation.journal(), collection, note)
-    emit(invocation.as_json, record, lambda: [f"Revoked the acknowledgement of {collection}."])
-
-
-@click.command()
-@click.argument("change", type=click.Choice(["add", "remove"]), required=False)
-@click.argument("reason", required=False)
-@click.option("--note", help="Why, for the ledger. A change needs one.")
-@yes_option
-@common_options
-def policy(invocation: Invocation, change: str | None, reason: str | None, note: str | None, yes: bool) -> None:
-    """Show or change which reasons count as terminal."""
-    from neo_tui.services.journal import required_note
-    from neo_tui.topics.residue.policy import apply_policy, plan_policy
-    from neo_tui.views.plans import policy_plan
-
-    journal = invocation.journal()
-    if change is None:
-        reasons = journal.ledger().policy
-    else:
-        note = required_note(note or "")
-        journal.writable_state_dir()
-        plan = plan_policy(journal, change, reason or "")
-        asks = plan.goes_stale and sys.stdin.isatty() and not yes
-        confirmed(policy_plan(plan), "Change it?", yes=not asks, as_json=invocation.as_json, refusal=None)
-        reasons = apply_policy(journal, plan, note)
-    emit(invocation.as_json, {"terminalReasons": reasons}, lambda: ["Done."] if change else reasons)
+def carry_out(
+    invocation: Invocation, action: Action[Plan], answers: Answers, *, yes: bool, deployment: Deployment | None = None
+) -> tuple[Plan, Outcome | None]:
+    """Plan, show, ask and apply. There is no outcome after a dry run, or when there was nothing to do."""
+    deployment = deployment or invocation.locate()
+    with progress_bar(action.progress_label) as advance, invocation.context(deployment, on_progress=advance) as context:
+        if yes or action.asks is Asking.NEVER:
+            refuse_if_actions_are_off(context)
+        if NOTE in action.fields:
+            require_note(answers)
+        plan = action.plan(context, answers)
+        if not _may_go_ahead(context, action, plan, answers, yes=yes, as_json=invocation.as_json):
+            return plan, None
+        announce = functools.cache(lambda holder: warn(f"waiting for {holder}"))
+        with _signals_set(context.stop):
+            outcome = run_action(context, action, plan, answers, announce)
+    if outcome.state == FAILED:
+        raise NeoTuiError(" ".join([outcome.message, *outcome.details]))
+    return plan, outcome
 
 
-@click.command()
-@yes_option
-@common_options
-def settle(invocation: Invocation, yes: bool) -> None:
-    """Move a partial-promoted marker aside, once all its loss is accepted."""
-    from neo_tui.topics.residue.settle import apply_settle, plan_settle
-    from neo_tui.views.plans import ALREADY_SETTLED, SETTLED, settle_plan
+def _may_go_ahead(
+    context: Context, action: Action[Plan], plan: Plan, answers: Answers, *, yes: bool, as_json: bool
+) -> bool:
+    is_idle = action.is_idle(plan)
+    if not is_idle and (objection := action.objection(plan, answers)):
+        raise NeoTuiError(objection)
+    if is_idle or action.asks is not Asking.NEVER:
+        show(action.describe(plan, answers), err=as_json)
+    if is_idle:
+        return False
+    if yes or action.asks is Asking.NEVER:
+        return True
+    if action.asks is Asking.WHEN_RISKY:
+        refuse_if_actions_are_off(context)
+        if not (action.is_risky(plan) and sys.stdin.isatty()):
+            return True
+    if (refusal := context.deployment.why_no_actions) or not sys.stdin.isatty():
+        warn(f"nothing was changed: {refusal or 'pass --yes to go ahead'}")
+        return False
+    if not click.confirm(f"{action.verb}?", default=False, err=True):
+        raise NeoTuiError("declined; nothing was changed")
+    return True
 
-    journal, as_json = invocation.journal(), invocation.as_json
-    if yes:
-        journal.writable_state_dir()
-    if (plan := plan_settle(journal)) is None:
-        nothing = {"applied": False, "from": None, "to": None, "collections": ()}
-        return emit(as_json, nothing, lambda: [ALREADY_SETTLED])
-    refusal = journal.deployment.why_no_actions
-    if applied := confirmed(settle_plan(plan), "Settle?", yes=yes, as_json=as_json, refusal=refusal):
-        apply_settle(journal, plan)
-    collections = [residue.collection for residue in plan.marker.residues]
-    document = {"applied": applied, "from": str(plan.source), "to": str(plan.destination), "collections": collections}
-    return emit(as_json, document, lambda: [SETTLED] * applied)
 
-
-COMMANDS = (ack, revoke, policy, settle)
+@contextmanager
+def _signals_set(stop: threading.Event) -> Iterator[None]:
+    """Ctrl+C, SIGTERM and a dropped connection end the action at its next safe point, with its outcome recorded."""
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    heeded = [number for number in numbers if signal.getsignal(number) is not signal.SIG_IGN]  # as under nohup
+    earlier = {number: signal.signal(number, lambda *_: stop.set()) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,8 +1,9 @@
 """Writes that survive a crash, and leave nothing half-done on a full disk."""
 
 import contextlib
+import errno
+import fcntl
 import os
-import secrets
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -12,10 +13,22 @@ from neo_tui.core.times import iso
 PRIVATE = 0o600
 
 
+def sync(descriptor: int) -> None:
+    """Return once the data is on the drive. On macOS, `fsync` leaves it in the drive's cache."""
+    if (full_sync := getattr(fcntl, "F_FULLFSYNC", None)) is not None:
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):  # a network share has only `fsync`
+                raise
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)
 
@@ -54,7 +67,7 @@ def append(descriptor: int, data: bytes) -> None:
         remaining = memoryview(data)
         while remaining:
             remaining = remaining[os.write(descriptor, remaining) :]
-        os.fsync(descriptor)
+        sync(descriptor)
     except OSError:
         with contextlib.suppress(OSError):
             os.ftruncate(descriptor, size)
@@ -64,12 +77,12 @@ def append(descriptor: int, data: bytes) -> None:
 @contextlib.contextmanager
 def written_whole(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file that appears under its name only once it is complete and on disk."""
-    partial = make_folder(path.parent) / f".{path.name}.{secrets.token_hex(4)}.partial"
+    partial = make_folder(path.parent) / f".{path.name}.{os.urandom(4).hex()}.partial"
     try:
         with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         hand_to_folder_owner(partial)
         partial.replace(path)
         sync_folder(path.parent)
@@ -80,4 +93,4 @@ def written_whole(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
 def archive_path(state_dir: Path, subject: str, now: int, extension: str) -> Path:
     """The `v1` in the name is the archive's format version."""
     when = iso(now)[:19].replace("-", "").replace(":", "")
-    return state_dir / "archive" / f"{subject}-{when}Z-{secrets.token_hex(3)}.v1.{extension}"
+    return state_dir / "archive" / f"{subject}-{when}Z-{os.urandom(3).hex()}.v1.{extension}"

@@ -1,0 +1,121 @@
+"""The ledger's format: one JSON object a line, each chained to all that precede it.
+
+An action that changes files writes two lines: one before it begins, and one with its outcome. The history folds
+the two into one entry.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from neo_tui.core import values
+from neo_tui.core.values import Json
+
+LEDGER_FILE = "ledger.jsonl"
+HEAD_FILE = "ledger.head"
+LEDGER_VERSION = 1
+CHAIN_VERSION = 1
+
+STARTED, FINISHED, INCOMPLETE, CANCELLED, FAILED = "started", "finished", "incomplete", "cancelled", "failed"
+
+OUTCOME_TYPE = "action-outcome"
+CHAIN = "chain"
+CONCLUDES = "concludes"
+"""In a line with an outcome, the hash of the line with which that action began."""
+
+_ABOUT_THE_LINE = ("schemaVersion", "type", "operatorId", "recordedAt", CHAIN, CONCLUDES)
+
+
+class Break(NamedTuple):
+    """A place where the ledger is not as it was written."""
+
+    line: int | None
+    """The index of the line at which it shows, or None for the ledger's end."""
+    what: str
+
+
+class Chain(NamedTuple):
+    """What the hashes say about a ledger."""
+
+    hashes: tuple[str, ...] = ()
+    """The head as it was after each line."""
+    breaks: tuple[Break, ...] = ()
+    uncovered: int = 0
+    """How many lines at the end no hash covers yet. The first release wrote none."""
+    lost_head: str | None = None
+    """The head that was last written down, if the ledger no longer holds it."""
+
+    @property
+    def head(self) -> str | None:
+        return self.hashes[-1] if self.hashes else None
+
+    @property
+    def is_verified(self) -> bool | None:
+        """None when nothing is known to be wrong, but some lines cannot be checked."""
+        if self.breaks:
+            return False
+        return None if self.uncovered else True
+
+
+def recorded_at(entry: Json) -> int:
+    return values.instant(entry.get("recordedAt")) or values.instant(entry.get("acknowledgedAt")) or 0
+
+
+def stated_hash(line: Json) -> str | None:
+    return values.text(values.mapping(line.get(CHAIN)).get("hash"))
+
+
+def _hash(previous: str, line: Json) -> str:
+    """It covers the values and not their spelling, so a ledger that was saved with other line ends still verifies."""
+    content = {key: value for key, value in line.items() if key != CHAIN}
+    return hashlib.sha256(json.dumps([previous, content], sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def chained(line: Json, chain: Chain) -> Json:
+    """The line as it is added. It follows a lost head, so that adding to a shortened ledger cannot hide the loss."""
+    previous = chain.lost_head or chain.head or ""
+    return line | {CHAIN: {"version": CHAIN_VERSION, "previous": previous, "hash": _hash(previous, line)}}
+
+
+def follow_chain(lines: Sequence[Json], last_head: str | None = None) -> Chain:
+    """Check every hash. After a break it goes on from what that line states, so each break is reported once."""
+    hashes: list[str] = []
+    breaks: list[Break] = []
+    head, uncovered = "", 0
+    for index, line in enumerate(lines):
+        if (stated := stated_hash(line)) is None:
+            head, uncovered = _hash(head, line), uncovered + 1
+        else:
+            previous = values.text(line[CHAIN].get("previous")) or ""
+            if stated != _hash(previous, line):
+                breaks.append(Break(index, "was changed"))
+            elif previous != head:
+                breaks.append(Break(index, "follows an entry that was changed, added or removed"))
+            head, uncovered = stated, 0
+        hashes.append(head)
+    lost_head = last_head if last_head not in hashes else None
+    if lost_head:
+        breaks.append(Break(None, "the newest entries were removed or replaced"))
+    return Chain(tuple(hashes), tuple(breaks), uncovered, lost_head)
+
+
+def concluded(start: Json, end: Json) -> Json:
+    """One entry for an action: who began it and when, with what it really did."""
+    results = {key: value for key, value in end.items() if key not in _ABOUT_THE_LINE}
+    return start | results | {"endedAt": recorded_at(end)}
+
+
+def fold(lines: Iterable[Json]) -> tuple[Json, ...]:
+    """The entries of the history. An outcome whose start is missing stays an entry of its own."""
+    entries: list[Json] = []
+    unconcluded: dict[str | None, int] = {}
+    for line in lines:
+        start = values.text(line.get(CONCLUDES))
+        if line.get("type") == OUTCOME_TYPE and start and start in unconcluded:
+            index = unconcluded.pop(start)
+            entries[index] = concluded(entries[index], line)
+        else:
+            unconcluded[stated_hash(line)] = len(entries)
+            entries.append(line)
+    return tuple(entries)

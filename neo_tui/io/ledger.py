@@ -1,0 +1,94 @@
+"""Reads the ledger a line at a time, so that it can be far larger than any one of Neo's files."""
+
+import json
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from neo_tui.core import values
+from neo_tui.core.errors import Unreadable
+from neo_tui.core.ledger import CHAIN, CHAIN_VERSION, HEAD_FILE, LEDGER_VERSION, Chain, follow_chain
+from neo_tui.core.text import MIB, byte_size, listed
+from neo_tui.core.values import Json
+from neo_tui.io.files import MAX_LINES, parse_json, read_text
+
+MAX_LEDGER_BYTES = 512 * MIB
+MAX_LINE_BYTES = 128 * MIB
+MAX_LINE_VALUES = 8_000_000
+
+
+class LedgerFile(NamedTuple):
+    """The ledger as it is on disk."""
+
+    lines: tuple[Json, ...] = ()
+    chain: Chain = Chain()
+    problems: tuple[str, ...] = ()
+    length: int = 0
+    """Its number of lines, with those that are blank or torn."""
+
+
+def read_ledger(path: Path) -> LedgerFile:
+    # The head is written after its line. Read in the other order, an action in between would look like a removal.
+    last_head = _last_head(path.with_name(HEAD_FILE))
+    lines, torn, number = [], [], 0
+    for number, text in _numbered_lines(path):
+        if (line := parse_line(text)) is not None:
+            _refuse_newer_format(line)
+            lines.append(line)
+        elif text:
+            torn.append(str(number))
+    problems = (f"{path.name}: skipped line {listed(torn)}, not a whole JSON object",) if torn else ()
+    return LedgerFile(tuple(lines), follow_chain(lines, last_head), problems, number)
+
+
+def parse_line(text: str) -> Json | None:
+    """None for a torn line. A line that is too large is no such thing, and skipping it could miss a revocation."""
+    if len(text) > MAX_LINE_BYTES:
+        raise Unreadable(f"an entry is over the limit of {byte_size(MAX_LINE_BYTES)}")
+    if len(text) > MAX_LINE_VALUES and sum(map(text.count, ",[{")) > MAX_LINE_VALUES:
+        raise Unreadable(f"an entry holds over {MAX_LINE_VALUES:,} values")
+    try:
+        line = parse_json(text) if text.startswith("{") else None
+    except Unreadable:
+        return None
+    return line
+
+
+def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # or a FIFO in its place would hang the open
+    except FileNotFoundError:
+        return
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable("not a regular file")
+        if status.st_size > MAX_LEDGER_BYTES:
+            raise Unreadable(f"it is {byte_size(status.st_size)}, over the limit of {byte_size(MAX_LEDGER_BYTES)}")
+        encoding = json.detect_encoding(os.pread(descriptor, 4, 0).lstrip(b"\0"))
+        with open(descriptor, encoding=encoding, errors="replace", closefd=False) as file:
+            for number, text in enumerate(file, 1):
+                if number > MAX_LINES:
+                    raise Unreadable(f"it has over {MAX_LINES:,} lines")
+                yield number, text.strip("\ufeff\x00\x1a \t\n")
+    finally:
+        os.close(descriptor)
+
+
+def _refuse_newer_format(line: Json) -> None:
+    """Skipping such an entry could miss a revocation."""
+    version = values.count(line.get("schemaVersion")) or 0
+    chain_version = values.count(values.mapping(line.get(CHAIN)).get("version")) or 0
+    if version > LEDGER_VERSION or chain_version > CHAIN_VERSION:
+        newest = max(version, chain_version)
+        raise Unreadable(f"it has entries of format {newest}, from a newer neo-tui; upgrade this one")
+
+
+def _last_head(path: Path) -> str | None:
+    """The head file only adds evidence, so a ledger opens without one, or with a damaged one."""
+    try:
+        return values.text(values.mapping(parse_json(read_text(path))).get("head"))
+    except (OSError, Unreadable):
+        return None

@@ -19,7 +19,7 @@ from neo_tui.core.context import Context
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.field import Answers
-from neo_tui.services.actions import refuse_if_actions_are_off, run_action
+from neo_tui.services.actions import refuse_if_off, run_action, why_off
 
 
 def action_commands() -> list[click.Command]:
@@ -62,7 +62,7 @@ def carry_out(
     deployment = deployment or invocation.locate()
     with progress_bar(action.progress_label) as advance, invocation.context(deployment, on_progress=advance) as context:
         if yes or action.asks is Asking.NEVER:
-            refuse_if_actions_are_off(context)
+            refuse_if_off(context, action)
         if NOTE in action.fields:
             require_note(answers)
         plan = action.plan(context, answers)
@@ -89,10 +89,10 @@ def _may_go_ahead(
     if yes or action.asks is Asking.NEVER:
         return True
     if action.asks is Asking.WHEN_RISKY:
-        refuse_if_actions_are_off(context)
+        refuse_if_off(context, action)
         if not (action.is_risky(plan) and sys.stdin.isatty()):
             return True
-    if (refusal := context.deployment.why_no_actions) or not sys.stdin.isatty():
+    if (refusal := why_off(context, action)) or not sys.stdin.isatty():
         warn(f"nothing was changed: {refusal or 'pass --yes to go ahead'}")
         return False
     if not click.confirm(f"{action.verb}?", default=False, err=True):

@@ -93,6 +93,8 @@ class Action(ABC, Generic[Plan]):
 
     entry_type: str | None
     """Its `type` in the ledger, or None for an action that changes nothing but our own caches."""
+    only_reads: bool = False
+    """For an export, which changes neither the deployment nor our state. It works even while actions are off."""
     changes_files: bool = True
     """False when the ledger entry is itself the change, as an acknowledgement is."""
     lock: str | None = None
@@ -145,7 +147,7 @@ class Action(ABC, Generic[Plan]):
 
     @abstractmethod
     def apply(self, context: Context, plan: Plan, answers: Answers) -> Outcome:
-        """Make the change. After a part of it, return `CANCELLED` or `FAILED` with the true counts, and do not raise."""
+        """Make the change. After a part of it, do not raise: return `CANCELLED` or `FAILED`, with true counts."""
 
     def document(self, plan: Plan, outcome: Outcome | None) -> Json:
         """What the command prints under `--json`. Without an outcome, the plan was only shown."""

@@ -16,14 +16,15 @@ from neo_tui.core.values import Json
 from neo_tui.io.journal import Journal, OnWait, named_lock, open_journal
 
 
-def refuse_if_actions_are_off(context: Context) -> Path:
-    """Returns the state folder, which an action may then write to."""
-    if refusal := context.deployment.why_no_actions:
+def why_off(context: Context, action: Action[Any]) -> str | None:
+    if action.only_reads:
+        return None
+    return context.deployment.why_no_actions or ("actions are off in the past" if context.moment.is_past else None)
+
+
+def refuse_if_off(context: Context, action: Action[Any]) -> None:
+    if refusal := why_off(context, action):
         raise NeoTuiError(refusal)
-    if context.moment.is_past:
-        raise NeoTuiError("actions are off while the past is shown")
-    assert context.deployment.state_dir
-    return context.deployment.state_dir
 
 
 def run_action(
@@ -34,7 +35,7 @@ def run_action(
     A refusal raises `NeoTuiError`, and leaves no entry. Once the action has begun, its true outcome is recorded
     however it ends. An error that `apply` raised is then raised again, but a cancellation is an outcome.
     """
-    state_dir = refuse_if_actions_are_off(context)
+    refuse_if_off(context, action)
     if action.is_idle(plan):
         return Outcome("There was nothing to do.")
     if any(field.name == NOTE.name and field.is_required for field in action.fields):
@@ -42,7 +43,7 @@ def run_action(
     if objection := action.objection(plan, answers):
         raise NeoTuiError(objection)
     try:
-        return _Run(context, action, plan, answers, state_dir, on_wait).carry_out()
+        return _Run(context, action, plan, answers, on_wait).carry_out()
     except Cancelled:
         return Outcome("Cancelled before it began. Nothing was changed.", CANCELLED)
 
@@ -50,17 +51,19 @@ def run_action(
 class _Run(Generic[Plan]):
     """One application of one plan."""
 
-    def __init__(
-        self, context: Context, action: Action[Plan], plan: Plan, answers: Answers, state_dir: Path, on_wait: OnWait
-    ) -> None:
+    def __init__(self, context: Context, action: Action[Plan], plan: Plan, answers: Answers, on_wait: OnWait) -> None:
         self._context = context
         self._action = action
         self._plan = plan
         self._answers = answers
-        self._state_dir = state_dir
         self._on_wait = on_wait
         self._held: Journal | None = None
         """A short action holds the ledger from its check to its outcome."""
+
+    @property
+    def _state_dir(self) -> Path:
+        assert self._context.deployment.state_dir, "actions are off without one"
+        return self._context.deployment.state_dir
 
     def carry_out(self) -> Outcome:
         action = self._action

@@ -3,8 +3,8 @@
 When Memory Core freezes, every call under way hangs, so the oldest is often only a healthcheck that came first.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 from neo_tui.core.text import counted, listed
 from neo_tui.core.times import MINUTE, SECOND, latency, roughly
@@ -18,18 +18,21 @@ _LATEST_CAUSE_MS = MINUTE
 _SLOW_MS = SECOND
 _SLOWER_BY = 3
 _FEWEST_CALLS = 3
+_MOST_CANDIDATES = 12
 _CLEAR_LEAD = 2
 
 
-class Precedents(NamedTuple):
-    """What was known before a stall about one of its calls."""
+class Precedents(Protocol):
+    """What was known before a stall. Each answer costs a read, so only what is needed is asked for."""
 
-    same_tool: Sequence[Call] = ()
-    """The tool's latest calls before the stall."""
-    in_blocks: Sequence[Call] = ()
-    """Calls, of any tool, that an earlier freeze of the event loop names alone."""
-    stalls: Sequence[Sequence[Call]] = ()
-    """For each earlier stall, the calls with which it began."""
+    def calls_of(self, tool: str) -> Sequence[Call]:
+        """The tool's latest calls."""
+
+    def blamed_for_blocks(self) -> Sequence[Call]:
+        """The calls that a freeze of the event loop names alone."""
+
+    def stalls(self) -> Sequence[Sequence[Call]]:
+        """For each earlier stall, the calls with which it began."""
 
 
 class Verdict(NamedTuple):
@@ -47,17 +50,16 @@ def is_alike(one: Call, other: Call) -> bool:
     return (one.tool, one.shape) == (other.tool, other.shape)
 
 
-def first_calls(calls: Sequence[Call]) -> list[Call]:
-    """Those that can have caused the stall, given its calls oldest first. The later ones came when it was under way."""
-    first = next((call for call in calls if call.tool != PROBE), calls[0])
-    if first.started_at - calls[0].started_at > _LATEST_CAUSE_MS:
-        first = calls[0]
-    return [call for call in calls if call.started_at <= first.started_at + _TOGETHER_MS]
+def first_calls(calls: Sequence[Call], began_at: int) -> list[Call]:
+    """Of a stall's calls, oldest first, those that can have caused it. The later ones came when it was under way."""
+    first = next((call.started_at for call in calls if call.tool != PROBE), began_at)
+    onset = first if began_at < first <= began_at + _LATEST_CAUSE_MS else began_at
+    return [call for call in calls if call.started_at <= onset + _TOGETHER_MS]
 
 
-def choose_suspect(calls: Sequence[Call], blocks: Sequence[Block], precedents: Callable[[str], Precedents]) -> Verdict:
+def choose_suspect(calls: Sequence[Call], began_at: int, blocks: Sequence[Block], precedents: Precedents) -> Verdict:
     """`calls` were under way in the stall, oldest first. `blocks` are the freezes that Neo recorded in it."""
-    candidates = first_calls(calls) if calls else []
+    candidates = first_calls(calls, began_at)
     reasons: tuple[str, ...] = ()
     if blocks:
         block = max(blocks, key=lambda each: each.duration_ms)
@@ -69,11 +71,10 @@ def choose_suspect(calls: Sequence[Call], blocks: Sequence[Block], precedents: C
             return Verdict(None, (f"{freeze} in the background job {listed(block.jobs)}",))
         elif named:
             candidates = named
-        elif not calls:
+        elif not candidates:
             return Verdict(None, (f"{freeze}, and Neo could not tell in what",))
-    distinct = list({(call.tool, call.shape): call for call in reversed(candidates)}.values())[::-1]
-    distinct.sort()
-    clues = _clues(distinct, {tool: precedents(tool) for tool in {call.tool for call in distinct}})
+    distinct = sorted({(call.tool, call.shape): call for call in reversed(candidates)}.values())[:_MOST_CANDIDATES]
+    clues = _clues(distinct, precedents)
     ranked = sorted(distinct, key=lambda call: -sum(clue.weight for clue in clues[call]))
     best, *others = (sum(clue.weight for clue in clues[call]) for call in ranked)
     reasons += tuple(clue.reason for clue in clues[ranked[0]])
@@ -97,41 +98,44 @@ def _by_order(first: Call, calls: Sequence[Call]) -> Verdict:
     return Verdict(first, (f"it was the first of {len(calls):,} like it, and no other call was under way",))
 
 
-def _usual_durations(call: Call, precedents: Precedents, *, alike: bool) -> list[int]:
+def _usual_durations(call: Call, earlier: Sequence[Call], *, alike: bool) -> list[int]:
     """Of the tool's calls with this shape, or with the others. Time spent in an earlier stall is not their own."""
     return [
         other.duration_ms
-        for other in precedents.same_tool
+        for other in earlier
         if other.duration_ms is not None and other.duration_ms < MINUTE and is_alike(call, other) == alike
     ]
 
 
-def _clues(candidates: Sequence[Call], known: dict[str, Precedents]) -> dict[Call, list[_Clue]]:
+def _clues(candidates: Sequence[Call], precedents: Precedents) -> dict[Call, list[_Clue]]:
+    earlier = {tool: precedents.calls_of(tool) for tool in {call.tool for call in candidates}}
     usual = {
         call: percentile(durations, 90)
         for call in candidates
-        if len(durations := _usual_durations(call, known[call.tool], alike=True)) >= _FEWEST_CALLS
+        if len(durations := _usual_durations(call, earlier[call.tool], alike=True)) >= _FEWEST_CALLS
     }
-    return {
-        call: [*_slow_history(call, usual, known[call.tool]), *_earlier_trouble(call, known[call.tool])]
-        for call in candidates
-    }
+    clues = {call: list(_slow_history(call, usual, earlier[call.tool])) for call in candidates}
+    if len(candidates) > 1:
+        blamed, stalls = precedents.blamed_for_blocks(), precedents.stalls()
+        for call in candidates:
+            clues[call] += _earlier_trouble(call, blamed, stalls)
+    return clues
 
 
-def _slow_history(call: Call, usual: dict[Call, int], precedents: Precedents) -> Iterator[_Clue]:
+def _slow_history(call: Call, usual: dict[Call, int], earlier: Sequence[Call]) -> Iterator[_Clue]:
     if (own := usual.get(call, 0)) < _SLOW_MS:
         return
-    other_shapes = _usual_durations(call, precedents, alike=False)
+    other_shapes = _usual_durations(call, earlier, alike=False)
     if call.shape and other_shapes and own >= _SLOWER_BY * (typical := percentile(other_shapes, 50)):
-        yield _Clue(3, f"calls of this shape took {latency(own)} before, and the tool's others {latency(typical)}")
+        yield _Clue(3, f"calls of this shape had been taking {latency(own)}, and the tool's others {latency(typical)}")
     elif (rivals := [p90 for other, p90 in usual.items() if other != call]) and own >= _SLOWER_BY * max(rivals):
-        yield _Clue(2, f"calls like it took {latency(own)} before, and the others under way {latency(max(rivals))}")
+        yield _Clue(2, f"calls like it had been taking {latency(own)}, and those beside it {latency(max(rivals))}")
 
 
-def _earlier_trouble(call: Call, precedents: Precedents) -> Iterator[_Clue]:
+def _earlier_trouble(call: Call, blamed: Sequence[Call], stalls: Sequence[Sequence[Call]]) -> Iterator[_Clue]:
     if call.tool == PROBE:
         return  # one is sent every few seconds, so one is found at every scene
-    if blocks := sum(is_alike(call, other) for other in precedents.in_blocks):
-        yield _Clue(3, f"calls like it froze the event loop {counted(blocks, 'time')} before")
-    if stalls := sum(any(is_alike(call, other) for other in first) for first in precedents.stalls):
-        yield _Clue(2 * min(stalls, 3), f"{counted(stalls, 'earlier stall')} began with a call like it")
+    if blocks := sum(is_alike(call, other) for other in blamed):
+        yield _Clue(3, f"calls like it had frozen the event loop {counted(blocks, 'time')}")
+    if began := sum(any(is_alike(call, other) for other in first) for first in stalls):
+        yield _Clue(2 * min(began, 3), f"{counted(began, 'earlier stall')} began with a call like it")

@@ -8,13 +8,14 @@ import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar, cast, overload
 
 from neo_tui.recording.payloads import storable
 from neo_tui.recording.schema import Table
+from neo_tui.recording.wrappers import is_early_close, wrapper_for, wrapper_for_unstarted
 from neo_tui.recording.writer import Row, Writer, log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -46,6 +47,8 @@ class ToolError(Exception):
 
 
 class Recorder(ABC):
+    """Writes one of Neo's log tables. It is safe across threads, tasks and forks, and never raises into a call."""
+
     _table: ClassVar[Table]
 
     def __init__(
@@ -75,6 +78,7 @@ class Recorder(ABC):
         return self._writer.pending
 
     def close(self) -> None:
+        """Give pending rows a last try, and count those that remain as dropped."""
         self._writer.close()
 
     def __enter__(self) -> Self:
@@ -85,12 +89,19 @@ class Recorder(ABC):
 
     @contextmanager
     def call(self, tool: str, args: object = None, *, session_id: str | None = None) -> Iterator[Call]:
+        """Records the block as one call. An exception or a cancellation is a failure, and is raised as it was."""
         call = Call(tool, args, self._clock(), session_id)
         self._safely(self._on_start, call)
+        with self._ending(call):
+            yield call
+
+    @contextmanager
+    def _ending(self, call: Call) -> Iterator[Call]:
         try:
             yield call
-        except BaseException as error:  # cancellation too
-            call.error = error
+        except BaseException as error:
+            if not is_early_close(error):
+                call.error = error
             raise
         finally:
             self._safely(self._on_end, call)
@@ -100,7 +111,7 @@ class Recorder(ABC):
     @overload
     def record(self, tool: str, /) -> Callable[[Function], Function]: ...
     def record(self, tool: Function | str, /) -> Function | Callable[[Function], Function]:
-        """Decorates a function, sync or async: `@recorder.record`, or `@recorder.record("name")`."""
+        """Decorates a function or a generator, sync or async: `@recorder.record`, or `@recorder.record("name")`."""
         if isinstance(tool, str):
             return lambda function: self._wrap(function, tool)
         return self._wrap(tool, getattr(tool, "__name__", type(tool).__name__))
@@ -115,19 +126,23 @@ class Recorder(ABC):
                 return {"args": args, **kwargs}
             return {name: value for name, value in bound.items() if name not in ("self", "cls")}
 
-        @functools.wraps(function)
-        async def recorded_async(*args: object, **kwargs: object) -> object:
-            with self.call(tool, named(args, kwargs)) as call:
-                call.result = await function(*args, **kwargs)
-                return call.result
+        def begin(*args: object, **kwargs: object) -> AbstractContextManager[Call]:
+            return self.call(tool, named(args, kwargs))
+
+        if wrap := wrapper_for(function):
+            return cast(Function, functools.wraps(function)(wrap(function, begin)))
 
         @functools.wraps(function)
         def recorded(*args: object, **kwargs: object) -> object:
             with self.call(tool, named(args, kwargs)) as call:
-                call.result = function(*args, **kwargs)
-                return call.result
+                call.result = result = function(*args, **kwargs)
+            # Behind another decorator, the work may not have begun. If it ever does, its end completes the row again.
+            if wrap_later := wrapper_for_unstarted(result, function):
+                call.result = None
+                return wrap_later(lambda: result, lambda: self._ending(call))()
+            return result
 
-        return cast(Function, recorded_async if inspect.iscoroutinefunction(function) else recorded)
+        return cast(Function, recorded)
 
     async def middleware(self, ctx: Any, call_next: Callable[[Any], Awaitable[Result]]) -> Result:
         """For the official SDK: `MCPServer(name, middleware=[recorder.middleware])`."""

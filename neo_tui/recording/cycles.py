@@ -36,6 +36,8 @@ def _fingerprint(index: int, message: object) -> Json:
 
 
 class CycleRecorder:
+    """Writes a run file for each cycle of a pipeline, and says on disk which provider call is under way."""
+
     def __init__(
         self,
         run_dir: str | os.PathLike[str],
@@ -51,11 +53,17 @@ class CycleRecorder:
                 raise ValueError(f"{name} must be a finite number above 0, not {value}")
         self.enabled = enabled
         self.dropped = 0
-        self._folder = Path(run_dir)
+        self._folder = Path(run_dir).absolute()  # a daemon changes its folder
         self._cadence_ms = cadence_ms
         self._threshold = overflow_threshold
         self._retention_limit = retention_limit
         self._clock = clock
+        self._active_calls_by_process: dict[int, list[bytes]] = {}
+
+    @property
+    def _active_calls(self) -> list[bytes]:
+        """This process's provider calls, oldest first. A forked child starts with none."""
+        return self._active_calls_by_process.setdefault(os.getpid(), [])
 
     def __enter__(self) -> Self:
         return self
@@ -94,9 +102,10 @@ class CycleRecorder:
         max_retries: int | None = None,
     ) -> Iterator[None]:
         """Says on disk which provider call is under way. Of `messages`, only sizes and hashes are kept."""
-        path = self._folder / ACTIVE_CALL_FILE
+        document = b""
 
-        def write() -> None:
+        def begin() -> None:
+            nonlocal document
             prints = [_fingerprint(index, message) for index, message in enumerate(messages)]
             state = {
                 "phase": phase,
@@ -114,18 +123,37 @@ class CycleRecorder:
                 "requestMessageFingerprints": prints,
                 "startedAt": iso(self._clock()),
             }
-            partial = path.with_name(f"{path.name}.{uuid.uuid4().hex}.tmp")
-            try:
-                partial.write_bytes(serialised(state) + b"\n")
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            document = serialised(state) + b"\n"
+            self._active_calls.append(document)
+            self._show_active_call(document)
 
-        self._safely(write)
+        self._safely(begin)
         try:
             yield
         finally:
-            self._safely(lambda: path.unlink(missing_ok=True))
+            if document:
+                self._safely(lambda: self._end_active_call(document))
+
+    def _show_active_call(self, document: bytes) -> None:
+        partial = self._folder / f"{ACTIVE_CALL_FILE}.{uuid.uuid4().hex}.tmp"
+        try:
+            partial.write_bytes(document)
+            partial.replace(self._folder / ACTIVE_CALL_FILE)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _end_active_call(self, document: bytes) -> None:
+        """The file has room for one call. One that ends must not hide another that is still under way."""
+        path = self._folder / ACTIVE_CALL_FILE
+        with contextlib.suppress(ValueError):  # it began before a fork
+            self._active_calls.remove(document)
+        while others := self._active_calls[-1:]:
+            self._show_active_call(document := others[0])
+            if document in self._active_calls:  # else another thread ended it meanwhile
+                return
+        with contextlib.suppress(FileNotFoundError):
+            if path.read_bytes() == document:  # else it is another process's call
+                path.unlink()
 
     def _append(self, entry: Json) -> None:
         with (self._folder / run_file_name(entry["runId"])).open("a+b") as file:

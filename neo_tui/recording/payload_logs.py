@@ -10,7 +10,9 @@ from neo_tui.recording.writer import Row
 
 def _text_argument(call: Call, name: str) -> str | None:
     value = call.args.get(name) if isinstance(call.args, Mapping) else None
-    return storable(value).strip() or None if isinstance(value, str) else None
+    if not isinstance(value, str):
+        return None
+    return storable(value).strip() or None
 
 
 class _PayloadRecorder(Recorder):

@@ -89,6 +89,8 @@ class Session:
 
 
 class Cycle:
+    """One run of the pipeline while it lasts. Its phases and sessions add up to the run entry."""
+
     def __init__(self, run_id: str, reason: str, clock: Callable[[], int]) -> None:
         self.run_id = run_id
         self.entry: Json | None = None

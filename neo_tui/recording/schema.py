@@ -8,6 +8,8 @@ from neo_tui.core.neo import ACTION_LOG, CALL_LOG, QUERY_LOG
 
 
 class Table(NamedTuple):
+    """A log table, as Neo creates it."""
+
     name: str
     columns: Mapping[str, str]
     indexes: Mapping[str, str]

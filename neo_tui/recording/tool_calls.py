@@ -1,13 +1,16 @@
 """Records tool calls in `mc_tool_call_log`: a row at the start, completed at the end, and no payload."""
 
+import contextlib
 import os
 import sqlite3
 import threading
+from collections import OrderedDict
 from collections.abc import Callable
 
 from neo_tui.recording import schema
 from neo_tui.recording.base import Call, Recorder, epoch_ms
-from neo_tui.recording.payloads import byte_count, described, redacted, secrets_in, storable
+from neo_tui.recording.payloads import byte_count, described, storable
+from neo_tui.recording.redaction import redacted, secrets_in
 from neo_tui.recording.writer import log
 
 OBSERVER_TOOL = "get_memory_core_tool_metrics"
@@ -15,6 +18,8 @@ _MOST_OPEN_CALLS = 100_000
 
 
 class ToolCallRecorder(Recorder):
+    """Writes `mc_tool_call_log`. A call is on disk before it is dispatched, so one that hangs can be seen."""
+
     _table = schema.CALLS
 
     def __init__(
@@ -30,7 +35,8 @@ class ToolCallRecorder(Recorder):
     ) -> None:
         self._migrate = migrate
         self._error_max_chars = error_max_chars
-        self._open: dict[str, Call] = {}
+        self._has_warned_of_old_table = False
+        self._open: OrderedDict[str, Call] = OrderedDict()
         super().__init__(db_path, enabled=enabled, agent_id=agent_id, queue_size=queue_size, clock=clock)
         if enabled and migrate:
             self._backfill()
@@ -39,8 +45,11 @@ class ToolCallRecorder(Recorder):
         """Write the start row, and return an opaque id for `complete`."""
         call = Call(tool, args, self._clock(), session_id)
         self._safely(self._on_start, call)
-        if self.enabled and len(self._open) < _MOST_OPEN_CALLS:
+        if self.enabled:
             self._open[call.id] = call
+            if len(self._open) > _MOST_OPEN_CALLS:  # calls that never end must not keep later ones from ending
+                with contextlib.suppress(KeyError):
+                    self._open.popitem(last=False)
         return call.id
 
     def complete(
@@ -71,7 +80,8 @@ class ToolCallRecorder(Recorder):
             if "completed_at" not in schema.columns_of(connection, self._table):
                 schema.add_completed_at(connection)
             super()._prepare(connection)
-        elif "completed_at" not in schema.columns_of(connection, self._table):
+        elif "completed_at" not in schema.columns_of(connection, self._table) and not self._has_warned_of_old_table:
+            self._has_warned_of_old_table = True
             log.warning(
                 "%s has no completed_at column, so only finished calls are recorded and one that hangs will not "
                 "show. Give this producer its own database, or pass migrate=True.",
@@ -80,7 +90,7 @@ class ToolCallRecorder(Recorder):
 
     def _backfill(self) -> None:
         """Waits for the end while batches go through. If the database is busy, a thread carries on."""
-        if not self._writer.repeat(schema.backfill_batch, persist=False):
+        if not self._writer.repeat(schema.backfill_batch, waits_out_failures=False):
             finish = threading.Thread(target=self._writer.repeat, args=(schema.backfill_batch,), daemon=True)
             finish.start()
 
@@ -118,9 +128,11 @@ class ToolCallRecorder(Recorder):
         at_end = secrets_in(call.args)
         secrets = None if at_end is None or call._secrets is None else at_end | call._secrets
         code, limit = getattr(error, "code", None) or getattr(error, "errno", None), self._error_max_chars
+        # A numeric code, such as an errno, is kept even where the arguments are too large to search.
+        secrets_in_code = set() if secrets is None and isinstance(code, int) else secrets
         return {
             "failure_stage": storable(call.failure_stage),
             "error_name": "Error" if isinstance(error, str) else type(error).__name__,
-            "error_code": None if code is None else redacted(described(code), secrets, 64),
+            "error_code": None if code is None else redacted(described(code), secrets_in_code, 64),
             "error_message": redacted(described(error), secrets, limit) if limit > 0 else None,
         }

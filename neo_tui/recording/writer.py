@@ -1,16 +1,15 @@
-"""A connection that fails open: a bounded wait, no exception, and a bounded queue for second tries."""
+"""Writes that fail open: a bounded wait, no exception, and a bounded queue for second tries."""
 
 import atexit
 import logging
-import os
 import sqlite3
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from neo_tui.recording.connection import SharedConnection
 from neo_tui.recording.schema import Table, columns_of
 
 log = logging.getLogger("neo_tui.recording")
@@ -19,50 +18,49 @@ LOCK_WAIT_SECONDS = 0.045  # with the last sleep's overshoot, under Neo's 50 ms
 _POLL_SECONDS = 0.002
 _RETRY_SECONDS = 0.25
 _GAP_SECONDS = 0.025
+_RETRY_THREAD = "neo-tui-recorder"
+_SET_AT_THE_START = ("id", "agent_id", "user_id", "session_id", "sequence_id", "timestamp", "tool")
+_FAULTS_OF_THE_ROW = (sqlite3.IntegrityError, sqlite3.DataError, OverflowError)
 
 Row = Mapping[str, object]
 Prepare = Callable[[sqlite3.Connection], None]
 
-_INHERITED: list[sqlite3.Connection | None] = []
+
+def _is_process_ending() -> bool:
+    """Whether only the threads that retry keep the process alive."""
+    others = (thread for thread in threading.enumerate() if thread.name != _RETRY_THREAD)
+    return not any(thread.is_alive() and not thread.daemon for thread in others)
 
 
 class Writer:
+    """Writes rows to one table. A row that cannot be written now waits in a queue, which a thread works off."""
+
     def __init__(self, path: Path, table: Table, prepare: Prepare, queue_size: int) -> None:
         """`prepare` runs on each new connection, once the table exists."""
         self.dropped = 0
         self.columns: set[str] = set()
-        self._path = path
+        self._path = path.absolute()  # it is opened again after a fork, and a daemon changes its folder
         self._table = table
         self._prepare = prepare
         self._queue_size = queue_size
         self._statements: dict[tuple[str, ...], str] = {}
-        self._closed = threading.Event()
         self._has_warned = False
-        self._start_afresh()
-
-    def _start_afresh(self) -> None:
-        self._process = os.getpid()
-        self._lock = threading.Lock()
-        self._queue_lock = threading.Lock()
         self._queue: deque[Row] = deque()
-        self._retrier: threading.Thread | None = None
-        self._connection: sqlite3.Connection | None = None
+        self._queue_lock = threading.RLock()
+        self._is_retrying = False
+        self._closed = threading.Event()
+        self._connection = SharedConnection(self._connect, self._resume_in_child)
 
     @property
     def pending(self) -> int:
         return len(self._queue)
 
     def attempt(self, work: Callable[[sqlite3.Connection], object]) -> bool:
-        """One deadline covers the wait for other threads and the wait for other processes."""
-        if self._process != os.getpid():
-            # A forked child must neither use nor close its parent's connection.
-            _INHERITED.append(self._connection)
-            self._start_afresh()
+        """Whether `work` went through. One deadline covers the waits for other threads and for other processes."""
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while True:
             try:
-                with self._turn(deadline):
-                    work(self._connection or self._connect())
+                self._connection.use(work, deadline)
                 return True
             except (sqlite3.Error, OSError, ValueError, OverflowError) as error:
                 is_busy = getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
@@ -71,14 +69,61 @@ class Writer:
                     return False
             time.sleep(_POLL_SECONDS)
 
-    @contextmanager
-    def _turn(self, deadline: float) -> Iterator[None]:
-        if not self._lock.acquire(timeout=max(0.0, deadline - time.monotonic())):
-            raise TimeoutError("other threads held the connection")
+    def upsert(self, connection: sqlite3.Connection, row: Row) -> None:
+        """Inserts the row, or completes the one with its id, whether or not the start was ever written."""
+        names = tuple(row)
+        if (statement := self._statements.get(names)) is None:
+            known = [name for name in names if name in self.columns]
+            updates = [f"{name} = excluded.{name}" for name in known if name not in _SET_AT_THE_START]
+            statement = self._statements[names] = (
+                f"INSERT INTO {self._table.name} ({', '.join(known)}) VALUES (:{', :'.join(known)}) "
+                f"ON CONFLICT (id) DO UPDATE SET {', '.join(updates)}"
+            )
         try:
-            yield
-        finally:
-            self._lock.release()
+            connection.execute(statement, row)
+        except _FAULTS_OF_THE_ROW as error:
+            # No second try would cure it, and at the head of the queue it would hold up every other row.
+            self.count_drop()
+            self._warn_once(error)
+
+    def write(self, row: Row) -> None:
+        """Now if the lock comes in time, else later from the queue."""
+        if self.attempt(lambda connection: self.upsert(connection, row)):
+            return
+        with self._queue_lock:
+            if self._closed.is_set() or len(self._queue) >= self._queue_size:
+                self.dropped += 1
+            else:
+                self._queue.append(row)
+                self._start_retrying()
+
+    def count_drop(self) -> None:
+        self._connection.notice_fork()
+        with self._queue_lock:
+            self.dropped += 1
+
+    def repeat(self, batch: Callable[[sqlite3.Connection], bool], waits_out_failures: bool = True) -> bool:
+        """Run `batch` until it finds no more work, with gaps for other writers. False if it stopped short."""
+        has_more = True
+
+        def step(connection: sqlite3.Connection) -> None:
+            nonlocal has_more
+            has_more = batch(connection)
+
+        while (went_through := self.attempt(step)) or waits_out_failures:
+            if not has_more or self._closed.wait(_GAP_SECONDS if went_through else _RETRY_SECONDS):
+                break
+        return not has_more
+
+    def close(self) -> None:
+        self._connection.notice_fork()
+        self._flush()
+        self._closed.set()
+        self._connection.close()
+        atexit.unregister(self.close)
+        with self._queue_lock:
+            self.dropped += len(self._queue)
+            self._queue.clear()
 
     def _connect(self) -> sqlite3.Connection:
         if self._closed.is_set():
@@ -96,42 +141,45 @@ class Writer:
             connection.close()
             raise
         self._statements.clear()
-        self._connection = connection
         return connection
 
-    def upsert(self, connection: sqlite3.Connection, row: Row) -> None:
-        """Inserts the row, or completes the one with its id, whether or not the start was ever written."""
-        names = tuple(row)
-        if (statement := self._statements.get(names)) is None:
-            known = [name for name in names if name in self.columns]
-            fixed = ("id", "agent_id", "user_id", "session_id", "sequence_id", "timestamp", "tool")
-            statement = self._statements[names] = (
-                f"INSERT INTO {self._table.name} ({', '.join(known)}) VALUES ({', '.join(':' + n for n in known)}) "
-                f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in known if n not in fixed)}"
-            )
-        connection.execute(statement, row)
+    def _resume_in_child(self) -> None:
+        """A child has its parent's queue, but none of the threads that may have held a lock.
 
-    def write(self, row: Row) -> None:
-        """Now if the lock comes in time, else later from the queue."""
-        if self.attempt(lambda connection: self.upsert(connection, row)):
+        Both keep the queued rows, since either may exit at once. A row that both write is still one row.
+        """
+        was_closed = self._closed.is_set()
+        self._queue_lock, self._closed, self._is_retrying = threading.RLock(), threading.Event(), False
+        if was_closed:
+            self._closed.set()
+        elif self._queue:
+            self._start_retrying()
+
+    def _start_retrying(self) -> None:
+        if self._is_retrying:
             return
-        with self._queue_lock:
-            if self._closed.is_set() or len(self._queue) >= self._queue_size:
-                self.dropped += 1
-                return
-            self._queue.append(row)
-            if self._retrier is None:
-                self._retrier = threading.Thread(target=self._retry, name="neo-tui-recorder", daemon=True)
-                self._retrier.start()
-                atexit.register(self.close)
+        atexit.register(self.close)
+        try:
+            # Not a daemon: a `multiprocessing` worker waits for its threads when it ends, but runs no `atexit`.
+            threading.Thread(target=self._retry, name=_RETRY_THREAD, daemon=False).start()
+            self._is_retrying = True
+        except RuntimeError as error:  # no thread is to be had, so the rows wait for the next miss or for `close`
+            self._warn_once(error)
 
-    def count_drop(self) -> None:
-        with self._queue_lock:
-            self.dropped += 1
+    def _retry(self) -> None:
+        while not self._closed.wait(_RETRY_SECONDS):
+            is_last_try = _is_process_ending()
+            self._flush()
+            with self._queue_lock:
+                if not self._queue:
+                    atexit.unregister(self.close)
+                if is_last_try or not self._queue:
+                    self._is_retrying = False
+                    return
 
     def _flush(self) -> None:
         def write_first(connection: sqlite3.Connection) -> None:
-            # Inside the connection's turn, so that `close` and the retrier never take the same row.
+            # While the connection is held, so that `close` and the thread never take the same row.
             if self._queue:
                 self.upsert(connection, self._queue[0])
                 self._queue.popleft()
@@ -139,42 +187,7 @@ class Writer:
         while self._queue and self.attempt(write_first):
             pass
 
-    def _retry(self) -> None:
-        while not self._closed.wait(_RETRY_SECONDS):
-            self._flush()
-            with self._queue_lock:
-                if not self._queue:
-                    self._retrier = None
-                    atexit.unregister(self.close)
-                    return
-
-    def repeat(self, batch: Callable[[sqlite3.Connection], bool], persist: bool = True) -> bool:
-        """Run `batch` until it finds no more work, with gaps for other writers. False if it stopped short."""
-        has_more = True
-
-        def step(connection: sqlite3.Connection) -> None:
-            nonlocal has_more
-            has_more = batch(connection)
-
-        while (went_through := self.attempt(step)) or persist:
-            if not has_more or self._closed.wait(_GAP_SECONDS if went_through else _RETRY_SECONDS):
-                break
-        return not has_more
-
     def _warn_once(self, error: Exception) -> None:
         if not self._has_warned:
             self._has_warned = True
             log.warning("cannot record to %s (%s); calls go on, and `dropped` counts what is lost", self._path, error)
-
-    def close(self) -> None:
-        if self._process != os.getpid():
-            return
-        self._flush()
-        self._closed.set()
-        atexit.unregister(self.close)
-        with self._lock, self._queue_lock:
-            self.dropped += len(self._queue)
-            self._queue.clear()
-            if self._connection:
-                self._connection.close()
-                self._connection = None

@@ -138,3 +138,16 @@ def test_the_active_call_holds_fingerprints_and_no_content(tmp_path_factory, pro
     assert not set("ЖФ界") & set(repr(state))
     assert [len(each["contentSha256Prefix"]) for each in state["requestMessageFingerprints"]] == [16] * len(prompt)
     assert os.listdir(folder) == []
+
+
+@pytest.mark.parametrize("ends_first", ["older", "newer"])
+def test_a_provider_call_that_ends_does_not_hide_one_still_under_way(tmp_path, ends_first):
+    recorder, path = CycleRecorder(tmp_path / "runs"), tmp_path / "runs/active-rem-call.json"
+    calls = {name: recorder.active_call(name, []) for name in ("older", "newer")}
+    for call in calls.values():
+        call.__enter__()
+    calls.pop(ends_first).__exit__(None, None, None)
+    ((remaining, call),) = calls.items()
+    assert json.loads(path.read_text())["sessionId"] == remaining
+    call.__exit__(None, None, None)
+    assert not path.exists()

@@ -187,6 +187,16 @@ def test_a_completion_that_lost_the_lock_is_retried(db):
         assert [(row["tool"], row["success"]) for row in rows(db)] == [("first", 1), ("second", 1)]
 
 
+def test_a_row_that_the_table_refuses_does_not_hold_up_the_queue(db):
+    with ToolCallRecorder(db) as recorder:
+        with locked(db):
+            recorder.complete(tool="refused", started_at=2**70)
+            recorder.complete(tool="fine")
+        eventually(lambda: not recorder.pending)
+    assert [row["tool"] for row in rows(db)] == ["fine"]
+    assert recorder.dropped == 1
+
+
 def test_the_queue_is_bounded_and_what_it_loses_is_counted(db):
     recorder = QueryRecorder(db, queue_size=2)
     with locked(db):

@@ -40,7 +40,7 @@ const answer = value => process.stdout.write(`\\n${JSON.stringify(value)}\\n`, (
 
 
 def install():
-    """The peer's folder. Its `ready` file lists the packages in it, so a folder made for a shorter list is completed."""
+    """The peer's folder. Its `ready` file lists its packages, so a folder made for a shorter list is completed."""
     folder = Path(os.environ.get("NEO_PEER_DIR") or Path(tempfile.gettempdir()) / f"neo-peer-{VERSION}")
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "install.lock").open("w") as lock:

@@ -32,4 +32,8 @@ def test_ascii_keeps_widths(text):
 
 def test_a_ratio_is_drawn_against_the_threshold():
     drawn = [plain(ratio_bar(ratio, 0.8, Tone.OK)(10)) for ratio in (None, 0.5, 1.46)]
-    assert drawn == ["░░░░░░░░┃░", "█████░░░┃░", "████████┃█"]
+    assert drawn == ["        │ ", "━━━━━   │ ", "━━━━━━━━│━"]
+
+
+def test_a_ratio_in_trouble_is_a_solid_bar():
+    assert plain(ratio_bar(1.46, 0.8, Tone.WARNING)(10)) == "████████│█"

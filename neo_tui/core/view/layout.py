@@ -1,17 +1,24 @@
 """Fits cells to a width. All text passes through `spans`, which is where it is made safe to print."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from neo_tui.core.text import clean, shorten
-from neo_tui.core.view.model import Block, Cell, Column, Line, Listing, Span, Tone
+from neo_tui.core.view.chart import Plot
+from neo_tui.core.view.model import Block, Cell, Chart, Column, Line, Listing, Row, Span, Tone
 
 NATURAL_WIDTH = 40  # what a drawing gets where nothing limits it; a whole UUID fits
 _GAP = Span("  ")
 _LONGEST_TEXT = 4000
-_WIDE_PANE = 112
+_CHART_SIZE = (78, 8)  # in text, where no pane gives it one
+_READABLE_TEXT = 44  # an extra column gives way until each text column has this much, or all that it needs
+_SHORTEST_TEXT = 10
+_SHORTEST_DRAWING, _GOOD_DRAWING, _LONGEST_DRAWING = 8, 14, 48
+_STEADY_WIDTH = 12  # a column this narrow keeps its width when it could do with less, since its figures tick
 
 
 def spans(cell: Cell, width: int = NATURAL_WIDTH) -> Line:
@@ -85,46 +92,108 @@ def wrap(cell: Cell, width: int) -> list[Line]:
     return lines
 
 
+class Extent(NamedTuple):
+    """The widths that a column can have, from the tightest to the widest that is of use."""
+
+    least: int
+    good: int
+    most: int
+    is_drawn: bool = False
+
+    @classmethod
+    def of(cls, column: Column, cell: Cell) -> "Extent":
+        if callable(cell):
+            most = line_width(spans(cell, column.wide or column.width or _LONGEST_DRAWING))
+            least, good = column.width or _SHORTEST_DRAWING, column.width or _GOOD_DRAWING
+            return cls(min(least, most), min(good, most), most, is_drawn=True)
+        size = line_width(spans(cell))
+        if column.width:
+            return cls(min(size, column.width), min(size, column.width), size)
+        return cls(size if column.numeric else min(size, _SHORTEST_TEXT), min(size, _READABLE_TEXT), size)
+
+    def covering(self, other: "Extent") -> "Extent":
+        least, good, most = max(self.least, other.least), max(self.good, other.good), max(self.most, other.most)
+        return Extent(least, good, most, self.is_drawn or other.is_drawn)
+
+
+def measure(columns: Sequence[Column], rows: Iterable[Row], known: Sequence[Extent] = ()) -> list[Extent]:
+    """What each column needs for its title, for these rows, and for those that were measured before."""
+    extents = list(known) or [Extent(size, size, size) for size in (cell_len(each.title) for each in columns)]
+    for row in rows:
+        cells = zip(extents, columns, row.cells, strict=True)
+        extents = [extent.covering(Extent.of(column, cell)) for extent, column, cell in cells]
+    return extents
+
+
+def table_width(widths: Iterable[int]) -> int:
+    return max(0, sum(width + len(_GAP.text) for width in widths if width) - len(_GAP.text))
+
+
+def _widen(widths: dict[int, int], goals: dict[int, int], room: int) -> None:
+    """Share what is left of the room evenly among the columns that are short of their goal."""
+    short = {index: goal - widths[index] for index, goal in goals.items() if goal > widths[index]}
+    for done, index in enumerate(sorted(short, key=short.__getitem__)):
+        widths[index] += min(short[index], max(0, room - table_width(widths.values())) // (len(short) - done))
+
+
 class Grid:
-    """Where a listing's columns fall."""
+    """Where a listing's columns fall. They are packed to the left, so that a number stays next to its name."""
 
     def __init__(self, columns: Sequence[Column], widths: Sequence[int]) -> None:
         self._columns = columns
-        self._widths = widths
+        self.widths = widths
 
     @classmethod
-    def within(cls, columns: Sequence[Column], width: int) -> "Grid":
-        shown = {
-            index: column.wide if column.wide and width >= _WIDE_PANE else column.width
-            for index, column in enumerate(columns)
-            if column.needs <= width
-        }
-        spare = width - sum(shown.values()) - len(_GAP.text) * (len(shown) - 1)
-        share = max(1, spare // max(1, list(shown.values()).count(0)))
-        return cls(columns, [(shown[index] or share) if index in shown else 0 for index in range(len(columns))])
+    def within(cls, columns: Sequence[Column], extents: Sequence[Extent], room: int) -> "Grid":
+        """Room goes to text first, then to whole identifiers, and last to bars."""
+        shown = {at: extent for at, extent in enumerate(extents) if extent.most and columns[at].needs <= room}
+        for at in reversed(list(shown)):
+            if columns[at].extra and table_width(extent.good for extent in shown.values()) > room:
+                del shown[at]
+        while len(shown) > 1 and table_width(extent.least for extent in shown.values()) > room:
+            shown.popitem()
+
+        widths = {at: min(extent.least, room) for at, extent in shown.items()}
+        _widen(widths, {at: extent.good for at, extent in shown.items()}, room)
+        _widen(widths, {at: extent.most for at, extent in shown.items() if not extent.is_drawn}, room)
+        _widen(widths, {at: columns[at].width for at in shown if columns[at].width <= _STEADY_WIDTH}, room)
+        for at, extent in shown.items():
+            if columns[at].wide and 0 < extent.most - widths[at] <= room - table_width(widths.values()):
+                widths[at] = extent.most
+        _widen(widths, {at: extent.most for at, extent in shown.items() if not columns[at].wide}, room)
+        return cls(columns, [widths.get(at, 0) for at in range(len(columns))])
 
     @classmethod
     def around(cls, listing: Listing) -> "Grid":
         """Wide enough that nothing is cut."""
-        widths = [
-            max(cell_len(column.title), *(line_width(spans(row.cells[index])) for row in listing.rows))
-            for index, column in enumerate(listing.columns)
-        ]
-        return cls(listing.columns, widths)
+        columns = zip([each.title for each in listing.columns], *(row.cells for row in listing.rows), strict=True)
+        return cls(listing.columns, [max(line_width(spans(cell)) for cell in cells) for cells in columns])
 
-    def shows(self, column: int) -> bool:
-        return bool(self._widths[column])
+    def column_at(self, x: int) -> int | None:
+        return next((at for at in range(len(self.widths)) if x <= table_width(self.widths[: at + 1])), None)
 
     def row(self, cells: Sequence[Cell]) -> Line:
         line: Line = []
-        for cell, column, width in zip(cells, self._columns, self._widths, strict=True):
+        for cell, column, width in zip(cells, self._columns, self.widths, strict=True):
             if width:
                 shown = clip_start(spans(cell, width), width) if column.keeps_end else cell
-                line += [_GAP] * bool(line) + fit(shown, width, right=column.numeric)
-        return line
+                line += [_GAP, *fit(shown, width, right=column.numeric)]
+        return line[1:]
 
-    def header(self) -> Line:
-        return self.row([Span(column.title, Tone.MUTED) for column in self._columns])
+    def whole_row(self, cells: Sequence[Cell]) -> list[Line]:
+        """A row on as many lines as it takes for none of its text to be cut."""
+        wrapped = [wrap(cell, width) if width else [] for cell, width in zip(cells, self.widths, strict=True)]
+        return [self.row(parts) for parts in zip_longest(*wrapped, fillvalue=[Span("")])]
+
+    def header(self, sorted_by: int | None = None, arrow: str = "") -> Line:
+        """The arrow stands in the gap after its heading, so that sorting moves nothing."""
+        line: Line = []
+        for at, (column, width) in enumerate(zip(self._columns, self.widths, strict=True)):
+            if width:
+                title = column.title.rjust(width) if column.numeric else column.title
+                heading = Span(title + arrow, Tone.ACCENT) if at == sorted_by else Span(title, Tone.MUTED)
+                line += [Span(" "), *fit(heading, width + 1)]
+        return line[1:] if sorted_by is not None else line[1:-1]
 
 
 def lay_out(blocks: Sequence[Block], width: int | None) -> list[Line]:
@@ -133,9 +202,17 @@ def lay_out(blocks: Sequence[Block], width: int | None) -> list[Line]:
     def paragraph(cell: Cell) -> list[Line]:
         return [spans(cell)] if width is None else wrap(cell, width)
 
+    def table(listing: Listing) -> list[Line]:
+        if not listing.rows:
+            return paragraph(listing.empty) if listing.empty else []
+        columns, rows = listing.columns, listing.rows
+        grid = Grid.around(listing) if width is None else Grid.within(columns, measure(columns, rows), width)
+        header = [grid.header()] if any(column.title for column in columns) else []
+        return header + [grid.row(row.cells) for row in rows]
+
     lines: list[Line] = []
     for block in blocks:
-        if not isinstance(block, Listing):
+        if not isinstance(block, Listing | Chart):
             lines += paragraph(block)
             continue
         if lines and line_width(lines[-1]):
@@ -143,13 +220,10 @@ def lay_out(blocks: Sequence[Block], width: int | None) -> list[Line]:
         if block.title:
             status = spans(block.status)
             lines += paragraph([Span(block.title, Tone.STRONG), *([_GAP, *status] if line_width(status) else [])])
-        lines += [line for note in block.notes for line in paragraph(note)]
-        if block.rows:
-            grid = Grid.around(block) if width is None else Grid.within(block.columns, width)
-            lines += [grid.header()] * any(column.title for column in block.columns)
-            lines += [grid.row(row.cells) for row in block.rows]
-        elif block.empty:
-            lines += paragraph(block.empty)
+        if isinstance(block, Chart):
+            lines += Plot(block, width or _CHART_SIZE[0]).lines(_CHART_SIZE[1])
+        else:
+            lines += [line for note in block.notes for line in paragraph(note)] + table(block)
     return lines
 
 

@@ -1,15 +1,19 @@
 """What a view is made of. Text is only ever text here: there is no markup for data to break into."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 if TYPE_CHECKING:
     from neo_tui.core.screen import Destination
 
+Item = TypeVar("Item")
+
 
 class Tone(StrEnum):
+    """What a piece of text means. The style sheet and the commands each decide how that looks."""
+
     PLAIN = "plain"
     MUTED = "muted"
     STRONG = "strong"
@@ -20,9 +24,16 @@ class Tone(StrEnum):
     UNKNOWN = "unknown"
     WARNING = "warning"
     CRITICAL = "critical"
+    ALARM = "alarm"
+    """A filled badge, for the one word that must be seen from across the room."""
+
+
+TROUBLE = (Tone.WARNING, Tone.CRITICAL, Tone.UNKNOWN)
 
 
 class Span(NamedTuple):
+    """Text in one tone."""
+
     text: str
     tone: Tone = Tone.PLAIN
     rank: float | None = None
@@ -36,16 +47,20 @@ Cell = str | Span | Line | Drawing
 
 
 class Column(NamedTuple):
+    """One column of a listing. `layout.Grid` sizes it by what it holds."""
+
     title: str
     width: int = 0
-    """0 shares out what the other columns leave."""
+    """The room that it keeps when room is short. With 0, its text is the first to be cut, and a drawing stretches."""
     numeric: bool = False
     needs: int = 0
     """Hidden in a pane narrower than this."""
     wide: int = 0
-    """Its width in a wide pane, where that differs."""
+    """The width of its drawings, such as identifiers, once no other column is cut."""
     keeps_end: bool = False
     """Text that is too long loses its start, as suits a path."""
+    extra: bool = False
+    """Left out before another column is cut. The last such column goes first."""
 
 
 class Row(NamedTuple):
@@ -58,14 +73,50 @@ class Row(NamedTuple):
     """Where Enter leads, for a row on a `Page`. A screen's pane says that with `Pane.open`."""
 
 
+class LazyRows(Sequence[Row]):
+    """Rows that are built when they are looked at, so that 5,000 cost no more than the 20 on the screen."""
+
+    def __init__(self, items: Sequence[Item], build: Callable[[Item], Row], key: Callable[[Item], str]) -> None:
+        """`key` gives the key of an item's row without building the row."""
+        self._items: Sequence[Any] = items
+        self._build: Callable[[Any], Row] = build
+        self._key: Callable[[Any], str] = key
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> "LazyRows": ...
+    def __getitem__(self, index: int | slice) -> "Row | LazyRows":
+        if isinstance(index, slice):
+            return LazyRows(self._items[index], self._build, self._key)
+        return self._build(self._items[index])
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self._build, self._items)
+
+    def row_keys(self) -> Iterator[str]:
+        return map(self._key, self._items)
+
+
 @dataclass(frozen=True)
 class Listing:
+    """A titled table, with lines of text above it. Either part may be absent."""
+
     title: str
     columns: Sequence[Column] = ()
     rows: Sequence[Row] = ()
     notes: Sequence[Cell] = ()
     empty: Cell = ""
+    """What is said in place of the rows when there are none."""
     status: Cell = ""
+    """The gist, beside the title. It is all that shows of a pane that has no room."""
+    tone: Tone = Tone.PLAIN
+    """A warning or critical listing has a frame of that colour, and a larger share of a short screen."""
+    leads: bool = False
+    """It gets the screen's whole width and the first claim on its height, and its selected row is never cut."""
 
 
 class Series(NamedTuple):
@@ -100,7 +151,10 @@ class Stretch(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    """Values over time, in equal buckets, drawn with a time axis and a scale."""
+    """Values over time, in equal buckets, drawn with a time axis and a scale.
+
+    Each series is drawn as bars in front of the one before, so give the whole first and its part after it.
+    """
 
     title: str
     start: int
@@ -113,6 +167,27 @@ class Chart:
     status: Cell = ""
     open: "Callable[[int, int], Destination | None] | None" = None
     """Where Enter leads, given the start and end of the time under the cursor. Without this, there is no cursor."""
+    least_top: float = 0
+    """The scale reaches at least this far, so that a trifle does not look like a peak."""
+    tone: Tone = Tone.PLAIN
+    """As for a listing."""
+
+    @property
+    def bucket_count(self) -> int:
+        return max((len(series.values) for series in self.series), default=0)
+
+    @property
+    def end(self) -> int:
+        return self.start + self.bucket_count * self.bucket_ms
 
 
+class Panels(NamedTuple):
+    """Small charts and notes in a row of equal frames, which shrink to one line on a small screen."""
+
+    panels: Sequence[Listing | Chart]
+    brief: Cell
+
+
+Content = Listing | Chart | Panels
+"""What a pane can show."""
 Block = Cell | Listing | Chart

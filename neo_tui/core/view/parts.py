@@ -1,19 +1,18 @@
 """Small pieces that many views share."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
 from neo_tui.core.reading import Reading, State
+from neo_tui.core.screen import Page
 from neo_tui.core.times import clock_time, roughly
+from neo_tui.core.view.chart import bar_glyph, peak, resample
 from neo_tui.core.view.layout import spans
-from neo_tui.core.view.model import Cell, Drawing, Line, Listing, Page, Row, Span, Tone
-
-Item = TypeVar("Item")
+from neo_tui.core.view.model import TROUBLE, Cell, Drawing, Line, Listing, Row, Span, Tone
 
 MOST_ROWS = 5000
 PRESENT_DAY = Span("present-day", Tone.WARNING)
-_BARS = " ▁▂▃▄▅▆▇█"
 
 
 def muted(text: str) -> Span:
@@ -34,9 +33,20 @@ def when(at: int | None, now: int) -> Span:
     return figure(at, lambda at: clock_time(at, now))
 
 
+@dataclass(frozen=True)
+class _Identifier:
+    """Unlike a closure, a drawing like this equals its last version, so its row need not be drawn again."""
+
+    text: str
+    tone: Tone
+
+    def __call__(self, width: int) -> Line:
+        return [Span(self.text if len(self.text) <= width else self.text.removeprefix("rem-")[:8], self.tone)]
+
+
 def identifier(text: str, tone: Tone = Tone.MUTED) -> Drawing:
     """Whole where it fits, else its first eight characters, which is how people quote one."""
-    return lambda width: [Span(text if len(text) <= width else text.removeprefix("rem-")[:8], tone)]
+    return _Identifier(text, tone)
 
 
 def trouble(reading: Reading[Any], now: int) -> list[Cell]:
@@ -68,38 +78,46 @@ def row_page(listing: Listing, row: Row) -> Page:
     return Page(listing.title, lines, row.key)
 
 
-def resample(series: Sequence[Item], width: int) -> list[Sequence[Item]]:
-    """The items that fall in each of `width` columns."""
-    edges = [index * len(series) // width for index in range(width + 1)] if width > 0 else []
-    return [series[start : max(end, start + 1)] for start, end in pairwise(edges)]
-
-
-def bar_glyph(value: float, top: float, row: int = 0, rows: int = 1) -> str:
-    """One cell of a bar that is `rows` high. Anything above zero shows."""
-    eighths = max(1, round(min(value / top, 1) * 8 * rows)) if value > 0 and top > 0 else 0
-    return _BARS[min(8, max(0, eighths - 8 * row))]
-
-
 def sparkline(series: Sequence[float], top: float | None = None) -> str:
     ceiling = max(series, default=0) if top is None else top
     return "".join(bar_glyph(value, ceiling) for value in series)
 
 
-def ratio_bar(ratio: float | None, threshold: float, tone: Tone) -> Drawing:
-    """The whole width is one cadence, and the mark is the threshold."""
+@dataclass(frozen=True)
+class Sparkline:
+    """A cell that draws values over time in one line, at any width. Give it a column without a width."""
 
-    def draw(width: int) -> Line:
-        filled = round(min(max(ratio or 0, 0), 1) * width)
-        mark = min(width - 1, int(threshold * width))
+    values: Sequence[float | None]
+    tone: Tone = Tone.ACCENT
+    top: float | None = None
+    """The value of a full bar. By default, the largest."""
+
+    def __call__(self, width: int) -> Line:
+        peaks = [peak(values) or 0 for values in resample(self.values, width)]
+        return [Span(sparkline(peaks, self.top), self.tone)]
+
+
+@dataclass(frozen=True)
+class _RatioBar:
+    ratio: float
+    threshold: float
+    tone: Tone
+
+    def __call__(self, width: int) -> Line:
+        filled = round(min(max(self.ratio, 0), 1) * width)
+        mark = min(width - 1, int(self.threshold * width))
+        # A thin, grey bar while all is well, so that the one in trouble stands out, also without colours.
+        glyph, tone = ("█", self.tone) if self.tone in TROUBLE else ("━", Tone.FRAME)
         return [
-            Span("█" * min(filled, mark), tone),
-            muted("░" * (mark - filled)),
-            Span("┃", Tone.STRONG),
-            Span("█" * (filled - mark - 1), tone),
-            muted("░" * (width - max(filled, mark + 1))),
+            Span((glyph * min(filled, mark)).ljust(mark), tone),
+            muted("│"),
+            Span((glyph * (filled - mark - 1)).ljust(width - mark - 1), tone),
         ]
 
-    return draw
+
+def ratio_bar(ratio: float | None, threshold: float, tone: Tone) -> Drawing:
+    """The whole width is a ratio of 1, and the mark is the threshold."""
+    return _RatioBar(ratio or 0, threshold, tone)
 
 
 def progress(done: int, total: int) -> Drawing:

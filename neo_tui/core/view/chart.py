@@ -1,0 +1,237 @@
+"""Draws a `Chart` as lines of text: bars, a scale, a time axis, marks, and why a stretch is blank."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import itemgetter
+from typing import TypeVar
+
+from neo_tui.core.text import clean
+from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, dated_time, stamp, utc_offset
+from neo_tui.core.view.model import Absence, Chart, Line, Span, Tone
+
+Item = TypeVar("Item")
+_Cell = tuple[str, Tone]
+
+_BARS = " ▁▂▃▄▅▆▇█"
+_IN_FRONT = "▓"  # a later series needs a texture of its own where there are no colours
+_BLANK: _Cell = (" ", Tone.PLAIN)
+_HATCHING: dict[Absence, _Cell] = {
+    Absence.OUTAGE: ("×", Tone.CRITICAL),
+    Absence.PRUNED: ("░", Tone.FRAME),
+    Absence.NOT_RECORDED: ("╱", Tone.FRAME),
+}
+_ROUND_TOPS = (1, 2, 3, 4, 6, 8, 10)
+_TICK_STEPS = (
+    *(count * MINUTE for count in (1, 2, 5, 10, 15, 30)),
+    *(count * HOUR for count in (1, 2, 3, 6, 12)),
+    *(count * DAY for count in (1, 2, 4, 7, 14, 28, 91, 364)),
+)
+_TICK_COLUMNS = 8  # a tick, its label and a gap
+_ROOMY_TICK_COLUMNS = 12
+_ROOMY_WIDTH = 60  # from here on, every scale is equally wide, so that charts above one another line up
+_SCALE_COLUMNS = 6
+_ROWS_FOR_LEGEND = 5
+
+
+def _edges(count: int, parts: int) -> list[int]:
+    return [index * count // parts for index in range(parts + 1)] if parts > 0 else []
+
+
+def resample(series: Sequence[Item], width: int) -> list[Sequence[Item]]:
+    """The items that fall in each of `width` columns."""
+    return [series[start : max(end, start + 1)] for start, end in pairwise(_edges(len(series), width))]
+
+
+def peak(values: Sequence[float | None]) -> float | None:
+    """A column shows the largest of its buckets, so that a narrow chart loses no spike."""
+    return max((value for value in values if value is not None and math.isfinite(value)), default=None)
+
+
+def _eighths(value: float, top: float, row: int, rows: int) -> int:
+    height = max(1, round(min(value / top, 1) * 8 * rows)) if value > 0 and top > 0 else 0
+    return min(8, max(0, height - 8 * row))
+
+
+def bar_glyph(value: float, top: float, row: int = 0, rows: int = 1) -> str:
+    """One cell of a bar that is `rows` high. Anything above zero shows."""
+    return _BARS[_eighths(value, top, row, rows)]
+
+
+def _round_up(value: float) -> float:
+    """The scale moves in steps, so that a growing bar does not redraw all the others."""
+    if value <= 0:
+        return 1
+    magnitude = 10.0 ** math.floor(math.log10(value))
+    return next((top * magnitude for top in _ROUND_TOPS if top * magnitude >= value), value)
+
+
+def _write(cells: list[_Cell], x: int, text: str, tone: Tone) -> None:
+    cells[x : x + len(text)] = [(character, tone) for character in text]
+
+
+def _joined(cells: Sequence[_Cell]) -> Line:
+    return [Span("".join(map(itemgetter(0), run)), tone) for tone, run in groupby(cells, itemgetter(1))]
+
+
+def _label(text: str) -> str:
+    """One cell for each character, as the drawing assumes."""
+    return "".join(character if " " <= character < "\u0300" else "?" for character in clean(text))
+
+
+class Plot:
+    """A chart at one width. Its buckets are grouped into bars, each of which is one or more columns wide."""
+
+    def __init__(self, chart: Chart, width: int) -> None:
+        self.chart = chart
+        self._width = width
+        self._top = _round_up(max([chart.least_top, *(peak(series.values) or 0 for series in chart.series)]))
+        labels = (len(chart.show(value)) for value in (self._top, self._top / 2))
+        self._scale_width = max(*labels, _SCALE_COLUMNS if width >= _ROOMY_WIDTH else 1)
+        self._columns = max(1, width - self._scale_width - 1)
+        self.bar_count = min(chart.bucket_count, self._columns)
+        self._buckets = list(pairwise(_edges(chart.bucket_count, self.bar_count)))
+        self._bar_of_column = [x * self.bar_count // self._columns for x in range(self._columns)]
+
+    def period(self, bar: int) -> tuple[int, int]:
+        first, last = self._buckets[bar]
+        return self.chart.start + first * self.chart.bucket_ms, self.chart.start + last * self.chart.bucket_ms
+
+    def bar_at_time(self, at: int) -> int:
+        return next((bar for bar in range(self.bar_count) if at < self.period(bar)[1]), self.bar_count - 1)
+
+    def bar_at_x(self, x: int) -> int:
+        return self._bar_of_column[min(max(0, x - self._scale_width - 1), self._columns - 1)]
+
+    def _values(self, bar: int) -> list[float | None]:
+        return [peak(series.values[slice(*self._buckets[bar])]) for series in self.chart.series]
+
+    def _column(self, at: int) -> int:
+        return min(self._columns - 1, (at - self.chart.start) * self._columns // (self.chart.end - self.chart.start))
+
+    def _absence(self, bar: int) -> Absence | None:
+        """The shortest outage shows. The other kinds show only where there is no bar."""
+        start, end = self.period(bar)
+        found = [each.absence for each in self.chart.stretches if each.start < end and start < each.end]
+        if Absence.OUTAGE in found:
+            return Absence.OUTAGE
+        return found[0] if found and not any(self._values(bar)) else None
+
+    def readout(self, bar: int) -> Line:
+        """The time of a bar, its values, and whatever else the chart knows of that time."""
+        start, end = self.period(bar)
+        line, absence = [Span(dated_time(start), Tone.STRONG)], self._absence(bar)
+        for series, value in zip(self.chart.series, self._values(bar), strict=True):
+            if series.name and value is not None and (value or absence is None):
+                line += [Span(f"  {series.name} ", Tone.MUTED), Span(self.chart.show(value))]
+        if absence:
+            line.append(Span(f"  {absence}", Tone.CRITICAL if absence is Absence.OUTAGE else Tone.MUTED))
+        return line + [Span(f"  {mark.label}", mark.tone) for mark in self.chart.marks if start <= mark.at < end]
+
+    def lines(self, height: int, cursor: int | None = None) -> list[Line]:
+        """Exactly that many lines. On a low chart the legend goes first, and then the axis."""
+        if not self.bar_count or self._width < self._scale_width + 2:
+            return [[Span("No data"[: self._width], Tone.MUTED)], *([] for _ in range(height))][:height]
+        legend = self._legend() if height >= _ROWS_FOR_LEGEND else []
+        footer = [self._axis(cursor)] if height > 1 else []
+        footer += [legend] if legend else []
+        rows = height - len(footer)
+        canvas = self._canvas(rows, cursor) if rows > 0 else []
+        return [[*self._scale(y, rows), *_joined(cells)] for y, cells in enumerate(canvas)] + footer
+
+    def _scale(self, y: int, rows: int) -> Line:
+        labels = {0: self.chart.show(self._top)}
+        # Half of a count of 3 would be written as 2, which it is not.
+        half = self.chart.show(self._top / 2)
+        if rows >= 6 and half not in (labels[0], self.chart.show(self._top * 0.6), self.chart.show(self._top * 0.4)):
+            labels[rows // 2] = half
+        label = labels.get(y, "")
+        return [Span(label.rjust(self._scale_width), Tone.MUTED), Span("┤" if label else "│", Tone.FRAME)]
+
+    def _bar(self, bar: int, rows: int) -> list[_Cell]:
+        """Its cells from the top down."""
+        absence, values = self._absence(bar), self._values(bar)
+        cells = [_HATCHING[absence] if absence else _BLANK] * rows
+        for row in range(rows):
+            behind = 0
+            for index, (series, value) in enumerate(zip(self.chart.series, values, strict=True)):
+                # A cell has one colour: that of the foremost series that fills at least half of what is drawn.
+                if (filled := _eighths(value or 0, self._top, row, rows)) and 2 * filled >= behind:
+                    behind = max(behind, filled)
+                    cells[row] = (_IN_FRONT if index and behind == 8 else _BARS[behind], series.tone)
+        if absence and rows > 1:
+            cells[-1] = _HATCHING[absence]
+        return cells[::-1]
+
+    def _canvas(self, rows: int, cursor: int | None) -> list[list[_Cell]]:
+        bars = [self._bar(bar, rows) for bar in range(self.bar_count)]
+        if cursor is not None:
+            bars[cursor] = [(glyph, Tone.STRONG) for glyph, _ in bars[cursor]]
+        canvas = [[bars[bar][y] for bar in self._bar_of_column] for y in range(rows)]
+        self._name_stretches(canvas[(rows - 1) // 2])
+        for mark in sorted(self.chart.marks):
+            if self.chart.start <= mark.at <= self.chart.end:
+                x, label = self._column(mark.at), _label(mark.label)
+                _rule(canvas, x, mark.tone)
+                canvas[0][x] = ("▼", mark.tone)
+                for start in (x + 1, x - len(label)):
+                    if start >= 0 and canvas[0][start : start + len(label)] == [_BLANK] * len(label):
+                        _write(canvas[0], start, label, mark.tone)
+                        break
+        if cursor is not None:
+            _rule(canvas, self._middle(cursor), Tone.STRONG)
+        return canvas
+
+    def _middle(self, bar: int) -> int:
+        return self._bar_of_column.index(bar) + (self._bar_of_column.count(bar) - 1) // 2
+
+    def _name_stretches(self, cells: list[_Cell]) -> None:
+        names, x = {cell: f" {absence} " for absence, cell in _HATCHING.items()}, 0
+        for cell, run in groupby(list(cells)):
+            length, name = len(list(run)), names.get(cell, "")
+            if name and length >= len(name) + 2:
+                _write(cells, x + (length - len(name)) // 2, name, Tone.MUTED if cell[1] is Tone.FRAME else cell[1])
+            x += length
+
+    def _ticks(self) -> Iterator[tuple[int, str]]:
+        """Round times of the local day. Midnight is labelled with its date."""
+        start, end = self.chart.start, self.chart.end
+        apart = _ROOMY_TICK_COLUMNS if self._width >= _ROOMY_WIDTH else _TICK_COLUMNS
+        step = next((step for step in _TICK_STEPS if step * self._columns >= apart * (end - start)), end - start)
+        shift = utc_offset(end)
+        for wall_time in range(-(-(start + shift) // step) * step, end + shift, max(step, SECOND)):
+            at = wall_time - utc_offset(wall_time - shift)
+            if start <= at < end:
+                yield self._column(at), stamp(at)[5:10] if stamp(at)[11:16] == "00:00" else stamp(at)[11:16]
+
+    def _axis(self, cursor: int | None) -> Line:
+        cells: list[_Cell] = [("─", Tone.FRAME)] * self._columns
+        for x, label in self._ticks():
+            cells[x] = ("┴", Tone.FRAME)
+            if x + len(label) < self._columns:
+                _write(cells, x + 1, label, Tone.MUTED)
+        if cursor is not None:
+            cells[self._middle(cursor)] = ("▲", Tone.STRONG)
+        return [Span("0".rjust(self._scale_width), Tone.MUTED), Span("└", Tone.FRAME), *_joined(cells)]
+
+    def _legend(self) -> Line:
+        chart = self.chart
+        named = [(index, series) for index, series in enumerate(chart.series) if series.name]
+        keys = [((_IN_FRONT if index else "█", series.tone), series.name) for index, series in named if len(named) > 1]
+        if self._width >= _ROOMY_WIDTH:
+            absences = set(map(self._absence, range(self.bar_count)))
+            keys += [(cell, str(absence)) for absence, cell in _HATCHING.items() if absence in absences]
+            marks = (mark for mark in chart.marks if chart.start <= mark.at <= chart.end)
+            keys += dict.fromkeys((("▼", mark.tone), mark.label) for mark in marks)
+        cells = [_BLANK] * (self._scale_width + 1)
+        for symbol, name in keys:
+            if len(cells) + len(name) + 2 <= self._width:
+                cells += [symbol, *((character, Tone.MUTED) for character in f" {_label(name)}  ")]
+        return _joined(cells[: self._width]) if keys else []
+
+
+def _rule(canvas: list[list[_Cell]], x: int, tone: Tone) -> None:
+    """A dotted vertical line, behind the bars."""
+    for cells in canvas:
+        if cells[x][0] == " ":
+            cells[x] = ("┊", tone)

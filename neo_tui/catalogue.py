@@ -13,10 +13,12 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from neo_tui import topics
+from neo_tui.core import settings as core_settings
 from neo_tui.core.deployment import STATE_DIR, Place
 from neo_tui.core.rule import Review, Rule
-from neo_tui.core.settings import READ_ONLY, Setting
+from neo_tui.core.settings import Setting
 from neo_tui.core.source import Source
+from neo_tui.core.view import settings as view_settings
 
 if TYPE_CHECKING:
     from neo_tui.core.action import Action
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 Declaration = TypeVar("Declaration")
 
+_CORE_SETTINGS = (core_settings, view_settings)
 _TAB_ORDER = "1234567890"
 
 
@@ -64,12 +67,16 @@ class Catalogue:
 
     @cached_property
     def places(self) -> Sequence[Place]:
-        return sorted({STATE_DIR, *(source.place for source in self.sources)}, key=lambda place: place.name)
+        return sorted(
+            {STATE_DIR, *(place for source in self.sources for place in (source.place, *source.other_places))},
+            key=lambda place: place.name,
+        )
 
     @cached_property
     def settings(self) -> Sequence[Setting[Any]]:
+        core = (value for module in _CORE_SETTINGS for value in vars(module).values() if isinstance(value, Setting))
         declared = self._declared(Setting, "settings", "source", "sources", "rules")
-        return list(dict.fromkeys([READ_ONLY, *declared]))
+        return list(dict.fromkeys([*core, *declared]))
 
     @cached_property
     def rules(self) -> Sequence[Rule]:

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from neo_tui.cli import main
 from neo_tui.core.errors import ModelUnavailable
-from neo_tui.core.settings import Settings
+from neo_tui.topics.questions.settings import MODEL
 from tests.support.neo import Neo
 from tests.support.tools import shared, unavailable
 
@@ -91,7 +91,7 @@ def cli(capsys):
 def model():
     from neo_tui.topics.questions.clustering.embedders import LocalEmbedder
 
-    embedder = LocalEmbedder(Settings().model, may_write=True)
+    embedder = LocalEmbedder(MODEL.default, may_write=True)
     try:
         embedder.embed(["Is the model here?"])
     except ModelUnavailable:

@@ -1,33 +1,71 @@
-"""The `neo-tui` command. Each subcommand imports what it needs when it runs, which keeps start-up short."""
+"""The `neo-tui` command. Subcommands are built only until the one that was asked for turns up."""
 
+import importlib
+import os
+import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 import click
 
 from neo_tui import __version__
-from neo_tui.cli import acting, monitoring, pruning, questions, reading, serving
 from neo_tui.cli.output import warn
 from neo_tui.core.errors import NeoTuiError, NoDeployment, UsageError, crash_report, explain
 
 _OWN_OPTIONS = ("-h", "--help", "--version")
+_MONITOR_COMMANDS = ("watch", "demo")
+_STATUS_COMMANDS = ("status", "fleet")
 _UNKNOWN_STATUS = 3
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+def _commands_in(module: str) -> Sequence[click.Command]:
+    return getattr(importlib.import_module(f"{__name__}.{module}"), "COMMANDS", ())
+
+
+def _all_commands() -> Iterator[click.Command]:
+    """Those that follow from reports and from actions, and those that a module here lists in `COMMANDS`."""
+    from neo_tui.cli.reading import report_commands
+
+    yield from report_commands()
+    from neo_tui.cli.acting import action_commands
+
+    yield from action_commands()
+    for module in pkgutil.iter_modules(__path__):
+        yield from _commands_in(module.name)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(command.name or "" for command in _all_commands())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        commands = _commands_in("monitoring") if cmd_name in _MONITOR_COMMANDS else _all_commands()
+        return next((command for command in commands if command.name == cmd_name), None)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="neo-tui")
 def cli() -> None:
     """The terminal monitor for a Neo.mjs Agent OS deployment. With no command, it opens the monitor."""
 
 
-for module in (monitoring, reading, acting, pruning, questions, serving):
-    for command in module.COMMANDS:
-        cli.add_command(command)
+def _command_first(arguments: list[str]) -> list[str]:
+    """Move options from before the command to after it. Without a command, they are the monitor's."""
+    if arguments and (not arguments[0].startswith("-") or arguments[0] in _OWN_OPTIONS):
+        return arguments
+    (watch,) = (command for command in _commands_in("monitoring") if command.name == "watch")
+    valued = {name for each in watch.params if not getattr(each, "is_flag", False) for name in each.opts}
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in valued else 1
+    options, rest = arguments[:at], arguments[at:] or ["watch"]
+    end = rest.index("--") if "--" in rest else len(rest)
+    return [*rest[:end], *options, *rest[end:]]
 
 
 def _run(arguments: list[str]) -> int:
-    failed, misused = (_UNKNOWN_STATUS, _UNKNOWN_STATUS) if arguments[0] == "status" else (1, 2)
+    failed, misused = (_UNKNOWN_STATUS, _UNKNOWN_STATUS) if arguments[0] in _STATUS_COMMANDS else (1, 2)
     try:
         return cli.main(arguments, "neo-tui", standalone_mode=False) or 0
     except click.ClickException as error:
@@ -39,15 +77,12 @@ def _run(arguments: list[str]) -> int:
         warn(*(error.lines if isinstance(error, NoDeployment) else [explain(error)]))
         return misused if isinstance(error, UsageError) else failed
     except Exception as error:
-        click.echo(crash_report(error), err=True)
+        click.echo(crash_report(error, os.environ), err=True)
     return failed
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    given = list(sys.argv[1:] if arguments is None else arguments)
-    if not given or (given[0].startswith("-") and given[0] not in _OWN_OPTIONS):
-        given.insert(0, "watch")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
-    sys.exit(_run(given))
+    sys.exit(_run(_command_first(list(sys.argv[1:] if arguments is None else arguments))))

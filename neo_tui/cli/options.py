@@ -2,83 +2,95 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.cli.fields import Parsed, click_type
 from neo_tui.cli.output import warn
-from neo_tui.config.locate import Deployment, locate
-from neo_tui.core.errors import UsageError
-from neo_tui.core.times import parse_duration, parse_time
+from neo_tui.config.locate import locate
+from neo_tui.core import kinds
+from neo_tui.core.context import Progress
+from neo_tui.core.deployment import Deployment
+from neo_tui.core.kinds import Kind
+from neo_tui.core.settings import READ_ONLY, Setting
+from neo_tui.core.times import parse_time
 from neo_tui.io.clock import wall_clock
-
-if TYPE_CHECKING:
-    from neo_tui.services.journal import Journal
+from neo_tui.services.context import Job, open_job
 
 Command = Callable[..., int | None]
 
-_PATHS = {
+SETTING_FLAGS: Mapping[str, Setting[Any]] = {"read_only": READ_ONLY}
+"""The settings for which every command has a flag, by the flag's name."""
+
+_PATH_FLAGS = {
     "root": "A Neo checkout or its .neo-ai-data. Default: the nearest one, from here upward.",
-    "db": "The graph and telemetry database, or off.",
-    "kb_db": "The database with the question and action logs, or off.",
-    "runs": "The REM run folder, or off.",
-    "repair_dir": "The folder of repair markers, or off.",
-    "handoff": "The handoff file, or off.",
-    "concepts": "The concepts folder, or off.",
-    "orchestrator_dir": "The orchestrator's folder, or off.",
-    "chroma": "Chroma's file or URL, or off.",
-    "state_dir": "Our ledger, archives and caches. Default: .neo-ai-data/neo-tui.",
+    **{place.name: f"{place.help}, or off." for place in CATALOGUE.places},
     "config": "A TOML file. Default: $XDG_CONFIG_HOME/neo-tui/config.toml.",
 }
+_TIME = Kind("time", lambda given: parse_time(str(given), wall_clock()))
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
 
 
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-class Parsed(click.ParamType[int]):
-    def __init__(self, name: str, parse: Callable[[str], int]) -> None:
-        self.name = name
-        self._parse = parse
+def operator_name(flag: str | None, environ: Mapping[str, str]) -> str:
+    """Who acts, for the ledger."""
+    import getpass
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        try:
-            return value if isinstance(value, int) else self._parse(value)
-        except UsageError as error:
-            self.fail(str(error), param, ctx)
-
-
-DURATION = Parsed("duration", parse_duration)
-POSITIVE = click.IntRange(min=1)
-
-yes_option = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
-note_option = click.option("--note", required=True, help="Why, for the ledger.")
+    for name in (flag, environ.get("NEO_TUI_OPERATOR"), environ.get("SUDO_USER")):
+        if name and name.strip():
+            return name.strip()
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's uid often has no name
+        return f"uid {os.getuid()}"
 
 
 @dataclass(frozen=True)
 class Invocation:
-    flags: dict[str, Any]
-    as_json: bool
-    operator: str | None
+    """The common options that a command was given."""
 
-    def locate(self, *, required: bool = True, **settings: object) -> Deployment:
-        deployment = locate(self.flags | settings, os.environ, Path.cwd(), required=required)
+    flags: dict[str, Any]
+    """By config key."""
+    as_json: bool
+    operator_flag: str | None
+
+    @property
+    def operator(self) -> str:
+        return operator_name(self.operator_flag, os.environ)
+
+    def locate(self, settings: Mapping[Setting[Any], object] | None = None, *, required: bool = True) -> Deployment:
+        """`settings` are the command's own flags, where None means that one was not given."""
+        flags = self.flags | {setting.key: value for setting, value in (settings or {}).items()}
+        deployment = locate(flags, os.environ, Path.cwd(), required=required)
         for warning in deployment.warnings:
             warn(warning)
         return deployment
 
-    def journal(self, deployment: Deployment | None = None) -> "Journal":
-        from neo_tui.services.journal import Journal, operator_name
-
-        return Journal(deployment or self.locate(), operator_name(self.operator, os.environ))
+    def context(
+        self, deployment: Deployment | None = None, on_progress: Progress | None = None
+    ) -> AbstractContextManager[Job]:
+        return open_job(deployment or self.locate(), operator=self.operator, on_progress=on_progress)
 
     @property
     def place_arguments(self) -> list[str]:
         """The arguments that lead another neo-tui process to the same deployment."""
-        return [f"{_flag(name)}={self.flags[name]}" for name in _PATHS if self.flags[name] is not None]
+        return [f"{_flag(name)}={self.flags[name]}" for name in _PATH_FLAGS if self.flags[name] is not None]
+
+
+def _setting_option(name: str, setting: Setting[Any]) -> Callable[[Command], Command]:
+    if setting.kind is kinds.SWITCH:
+        return click.option(_flag(name), is_flag=True, default=None, help=f"{setting.help}.")
+    return click.option(_flag(name), type=click_type(setting.kind), help=f"{setting.help}.")
 
 
 def common_options(command: Command) -> Command:
@@ -86,14 +98,14 @@ def common_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_invocation(as_json: bool, operator: str | None, **given: Any) -> int | None:
-        flags = {name: given.pop(name) for name in (*_PATHS, "at")} | {"read_only": given.pop("read_only") or None}
+        flags = {name: given.pop(name) for name in (*_PATH_FLAGS, "at")}
+        flags |= {setting.key: given.pop(name) for name, setting in SETTING_FLAGS.items()}
         return command(Invocation(flags, as_json, operator), **given)
 
-    time = Parsed("time", lambda text: parse_time(text, wall_clock()))
     options = [
-        *(click.option(_flag(name), type=click.Path(readable=False), help=text) for name, text in _PATHS.items()),
-        click.option("--at", type=time, help="As of an ISO time, or a time ago such as 2h. Actions are off."),
-        click.option("--read-only", is_flag=True, help="Offer no action, and write nothing."),
+        *(click.option(_flag(name), type=click_type(kinds.PATH), help=text) for name, text in _PATH_FLAGS.items()),
+        click.option("--at", type=Parsed(_TIME), help="As of an ISO time, or a time ago such as 2h. Actions are off."),
+        *(_setting_option(name, setting) for name, setting in SETTING_FLAGS.items()),
         click.option("--operator", help="Who acts. Default: NEO_TUI_OPERATOR, SUDO_USER, then the login name."),
         click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON document."),
     ]

@@ -47,7 +47,7 @@ def emit(as_json: bool, document: "Json", blocks: Callable[[], Sequence[Block]])
     if not as_json:
         show(blocks())
         return
-    from neo_tui.views.documents import portable
+    from neo_tui.core.report import portable
 
     # ASCII only, so that no control character in the data reaches a terminal.
     click.echo(json.dumps(portable(document), indent=2))

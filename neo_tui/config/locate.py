@@ -1,55 +1,22 @@
-"""Where a deployment's files are, in either generation."""
+"""Finds a deployment and each of its places, in either generation of Neo."""
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
-from neo_tui.config.layers import CONFIG_FILE, FLAG, Layers, read_config
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.config.file import ROOT_KEY, default_config_path, read_config
+from neo_tui.config.layers import CONFIG_FILE, FLAG, OUR_PREFIX, Given, Layers
+from neo_tui.core.deployment import STATE_DIR, Deployment, Location, Place
 from neo_tui.core.errors import NoDeployment, UsageError
-from neo_tui.core.kinds import CHROMA_PORT, PLACES, READ_ONLY
-from neo_tui.core.settings import Settings
 
 DATA_FOLDER = ".neo-ai-data"
 DEMO_LABEL_FILE = "neo-tui-demo"
+ROOT_VARIABLE = "NEO_TUI_ROOT"
+PLANE_ROOT_VARIABLE = "NEO_PLANE_DATA_ROOT"
+
 _SIGNS = ("sqlite", "rem-runs", "maintenance")
 _HOME_DATABASE = "memory-core.sqlite"
-_OPTIONS = {option.name: option for option in PLACES}
-
-
-@dataclass(frozen=True)
-class Deployment:
-    """A path of `None`, or no candidates, means that the source is off."""
-
-    root: Path | None
-    db: Path | None
-    kb_dbs: tuple[Path, ...]
-    runs: Path | None
-    repair_dir: Path | None
-    handoffs: tuple[Path, ...]
-    concepts: Path | None
-    orchestrator_dir: Path | None
-    chroma: Path | str | None
-    state_dir: Path | None
-    settings: Settings
-    at: int | None = None
-    read_only: bool = False
-    is_demo: bool = False
-    warnings: tuple[str, ...] = ()
-
-    @property
-    def label(self) -> str:
-        return str(self.root or self.db or self.runs or self.repair_dir or "")
-
-    @property
-    def why_no_actions(self) -> str | None:
-        if self.read_only:
-            return "actions are off under --read-only"
-        if self.at is not None:
-            return "actions are off under --at"
-        if self.state_dir is None:
-            return "actions are recorded in a ledger, so without a root they need --state-dir"
-        return None
 
 
 def _holds_deployment(folder: Path) -> bool:
@@ -67,98 +34,102 @@ def _data_under(root: Path) -> Path:
 
 
 class _Places:
+    """Turns what was given for a place, or else its defaults, into paths."""
+
     def __init__(self, layers: Layers, cwd: Path, home: Path, config_folder: Path) -> None:
         self._layers = layers
         self._home = home
         self._cwd = cwd
         self._config_folder = config_folder
-        self.checkout: Path | None = None
+        self.data: Path | None = None
 
-    def is_given(self, name: str) -> bool:
-        return self._layers.get(_OPTIONS[name]) is not None
+    def given(self, place: Place) -> Given | None:
+        return self._layers.get(place.name, place.variable)
 
-    def path(self, name: str, default: Path | None = None) -> Path | None:
-        if (given := self._layers.get(_OPTIONS[name])) is None:
-            return default
+    def path(self, given: Given) -> Path | None:
         text = str(given.value)
         if not text:
             raise UsageError(f"{given.spelled} is empty; give a path, or off")
         if text == "off":
             return None
+        if given.layer not in (FLAG, CONFIG_FILE) and not given.spelled.startswith(OUR_PREFIX):
+            # Neo runs in its checkout, so that is where its variables start. It does not expand `~`.
+            return Path(os.path.normpath((self.data.parent if self.data else self._cwd) / text))
         if text == "~" or text.startswith("~/"):
             return self._home / text[2:]
-        # Neo runs in its checkout, so that is what its variables are relative to.
-        variables_base = self._cwd if given.spelled.startswith("NEO_TUI_") else self.checkout or self._cwd
-        base = {FLAG: self._cwd, CONFIG_FILE: self._config_folder}.get(given.layer, variables_base)
-        return Path(os.path.normpath(base / text))
+        return Path(os.path.normpath((self._config_folder if given.layer == CONFIG_FILE else self._cwd) / text))
 
-    def candidates(self, name: str, *defaults: Path | None) -> tuple[Path, ...]:
-        paths = [self.path(name)] if self.is_given(name) else defaults
-        return tuple(path for path in paths if path)
+    def location(self, place: Place) -> Location:
+        if (given := self.given(place)) is None:
+            return Location(self._defaults(place))
+        if url := self._url(place, given):
+            return Location(url=url, named_by=given.spelled)
+        path = self.path(given)
+        return Location((path,), named_by=given.spelled) if path else Location()
 
-    def chroma(self, default: Path | None) -> Path | str | None:
-        given = self._layers.get(_OPTIONS["chroma"])
-        text = str(given.value).strip() if given else ""
+    def _defaults(self, place: Place) -> tuple[Path, ...]:
+        if self.data is None:
+            return ()
+        bases = {"data": self.data, "checkout": self.data.parent, "home": self._home}
+        found = []
+        for default in place.defaults:
+            name, _, rest = default.removeprefix("{").partition("}")
+            if name in bases:
+                starts: tuple[Path, ...] = (bases[name],)
+            else:  # beside another place, or where that one would be if it were not off
+                other = next(each for each in CATALOGUE.places if each.name == name)
+                starts = self.location(other).paths or self._defaults(other)
+            found += [Path(os.path.normpath(start / rest.removeprefix("/"))) for start in starts]
+        return tuple(dict.fromkeys(found))
+
+    def _url(self, place: Place, given: Given) -> str | None:
+        text = str(given.value).strip()
+        if place.port is None:
+            return None
         if "://" in text:
             if not text.startswith(("http://", "https://")) or "@" in text:
-                raise UsageError("a Chroma URL starts with http:// or https://, and holds no password")
+                raise UsageError(f"a URL for {given.spelled} starts with http:// or https://, and holds no password")
             return text.rstrip("/")
-        if given and given.layer not in (FLAG, CONFIG_FILE):
-            port = self._layers.get(CHROMA_PORT)
-            host = f"[{text}]" if text.count(":") > 1 and "[" not in text else text
-            return f"http://{host}:{port.value if port else 8000}"
-        path = self.path("chroma", default)
-        if path and os.path.isdir(path):
-            return (path / "unified" if os.path.isdir(path / "unified") else path) / "chroma.sqlite3"
-        return path
+        if given.layer in (FLAG, CONFIG_FILE):
+            return None
+        port = self._layers.get(place.port.key, place.port.variable, place.port.kind)
+        host = f"[{text}]" if text.count(":") > 1 and "[" not in text else text
+        return f"http://{host}:{port.value if port else place.port.default}"
+
+
+def _find_data(layers: Layers, places: _Places, cwd: Path, *, required: bool) -> Path | None:
+    """The deployment's data folder, or None where only single places are named."""
+    if named := layers.get(ROOT_KEY, ROOT_VARIABLE):
+        root = places.path(named)
+        return _data_under(root) if root else None
+    above = [folder / DATA_FOLDER for folder in (cwd, *cwd.parents)]
+    if nearest := next(filter(_holds_deployment, above), None):
+        return nearest
+    if (plane := layers.get(PLANE_ROOT_VARIABLE, PLANE_ROOT_VARIABLE)) and (root := places.path(plane)):
+        return _data_under(root)
+    if required and not any(places.given(place) for place in CATALOGUE.places if place is not STATE_DIR):
+        raise NoDeployment(above)
+    return None
 
 
 def locate(flags: Mapping[str, object], environ: Mapping[str, str], cwd: Path, *, required: bool = True) -> Deployment:
-    """`flags` holds command-line values by option name, with `config` and `at` among them."""
+    """`flags` holds parsed command-line values by their config key, with `config` and `at` among them."""
     home = Path(environ.get("HOME") or os.path.expanduser("~"))
-    config_path = Path(environ.get("XDG_CONFIG_HOME") or home / ".config") / "neo-tui" / "config.toml"
-    if named := flags.get("config"):
-        config_path = cwd / str(named)
-    layers = Layers(flags, environ, read_config(config_path) if named or os.path.exists(config_path) else {})
+    config_path = cwd / str(flags["config"]) if flags.get("config") else default_config_path(environ, home)
+    has_config = flags.get("config") or os.path.exists(config_path)
+    layers = Layers(flags, environ, read_config(config_path) if has_config else {})
     places = _Places(layers, cwd, home, config_path.parent)
-
-    if places.is_given("root"):
-        root = places.path("root")
-        data = _data_under(root) if root else None
-    else:
-        above = [folder / DATA_FOLDER for folder in (cwd, *cwd.parents)]
-        data = next(filter(_holds_deployment, above), None)
-        if data is None and required and not any(places.is_given(n) for n in _OPTIONS if n != "state_dir"):
-            raise NoDeployment(above)
-    if data:
-        places.checkout = data.parent
+    if data := _find_data(layers, places, cwd, required=required):
+        places.data = data
         layers.add_dot_env(data.parent / ".env")
-
-    def under_data(relative: str) -> Path | None:
-        return data / relative if data else None
-
-    graph_db = under_data("sqlite/memory-core-graph.sqlite")
-    db = places.path("db", graph_db)
-    concepts = places.path("concepts", under_data("concepts"))
-    read_only, at = layers.get(READ_ONLY), flags.get("at")
+    at = flags.get("at")
     return Deployment(
-        root=places.checkout,
-        db=db,
-        kb_dbs=places.candidates("kb_db", *([db or graph_db, home / DATA_FOLDER / _HOME_DATABASE] if data else [])),
-        runs=places.path("runs", under_data("rem-runs")),
-        repair_dir=places.path("repair_dir", under_data("maintenance/defrag-state")),
-        handoffs=places.candidates(
-            "handoff",
-            under_data("handoff/sandman_handoff.md"),
-            data and data.parent / "resources/content/sandman_handoff.md",
-        ),
-        concepts=concepts.parent if concepts and concepts.suffix == ".jsonl" else concepts,
-        orchestrator_dir=places.path("orchestrator_dir", under_data("orchestrator-daemon")),
-        chroma=places.chroma(under_data("chroma/unified/chroma.sqlite3")),
-        state_dir=places.path("state_dir", under_data("neo-tui")),
+        root=data.parent if data else None,
+        locations={place.name: places.location(place) for place in CATALOGUE.places},
         settings=layers.settings(),
+        secrets=layers.settings(secret=True),
         at=at if isinstance(at, int) else None,
-        read_only=bool(read_only and read_only.value),
         is_demo=bool(data and os.path.exists(data / DEMO_LABEL_FILE)),
         warnings=tuple(dict.fromkeys(layers.warnings)),
+        host=os.uname().nodename,
     )

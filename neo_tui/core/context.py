@@ -1,6 +1,6 @@
 """What a query, a report or an action is given to work with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from neo_tui.core.deployment import Deployment
@@ -11,6 +11,7 @@ from neo_tui.core.source import Moment, Source
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from neo_tui.core.report import Section
     from neo_tui.io.database import Database
 
 Progress = Callable[[int, int], None]
@@ -31,6 +32,10 @@ class Context(Protocol):
 
     @property
     def is_cancelled(self) -> bool: ...
+
+    @property
+    def sections(self) -> "Sequence[Section]":
+        """Every topic's part of the incident report."""
 
     def clock(self) -> int:
         """The real time, whatever instant is asked about."""

@@ -1,6 +1,5 @@
 """The kinds of value that a setting or a field can hold, and how each is read from text."""
 
-import math
 import re
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
@@ -127,6 +126,7 @@ TEXT = Kind("text", _text)
 TEXTS = Kind("list", _texts, list, ", ".join)
 PATH = Kind("path", _text)
 SWITCH = Kind("switch", _switch, bool, lambda state: str(state).lower())
+NUMBER = numeric("number", _float, float)
 INTEGER = numeric("integer", _integer)
 WHOLE = numeric("number", _whole, minimum=1)
 COUNT = numeric("number", _count, minimum=0)

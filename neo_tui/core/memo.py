@@ -20,6 +20,11 @@ class Memo:
 
     def __init__(self) -> None:
         self._last: dict[object, tuple[tuple[object, ...], Any]] = {}
+        self._parts: dict[object, Memo] = {}
+
+    def part(self, owner: object) -> "Memo":
+        """A memo of its own, for one of several callers that use the same function."""
+        return self._parts.get(owner) or self._parts.setdefault(owner, Memo())
 
     def __call__(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Call it, unless it was last called with the very same objects, or with equal numbers and text.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, Never, TypeVar
 
 Value = TypeVar("Value", covariant=True)
 
@@ -34,7 +34,7 @@ class Found(NamedTuple, Generic[Value]):
     is_recorded: bool = True
 
 
-NOT_RECORDED: Found[None] = Found(None, "not recorded by this version", empty=True, is_recorded=False)
+NOT_RECORDED: Found[Never] = Found(None, "not recorded by this version", empty=True, is_recorded=False)
 
 
 @dataclass(frozen=True)

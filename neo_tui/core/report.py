@@ -13,6 +13,9 @@ from neo_tui.core.view.model import Block
 
 Document = TypeVar("Document")
 
+SECTION_ROWS = 12
+"""How many rows of a table go into the incident report."""
+
 
 class Answer(NamedTuple, Generic[Document]):
     """What a report gives: JSON for programs, and blocks for people."""
@@ -23,7 +26,9 @@ class Answer(NamedTuple, Generic[Document]):
     problems: Sequence[str] = ()
     """Lines for `problems`, beyond those of the report's sources."""
     raw_lines: Iterable[str] | None = None
-    """What the command prints in place of both, as it comes: CSV, or a live tail. The lines must be safe to print."""
+    """What the command prints in place of the blocks, as it comes: CSV, or a live tail. It must be safe to print."""
+    json_lines: Iterable[str] | None = None
+    """The same under `--json`, in place of the document."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,7 @@ class Report:
     """None reads every source."""
     fields: Sequence[Field]
     tool: str | None
+    needs_deployment: bool
 
     @property
     def shape(self) -> Any:
@@ -53,8 +59,9 @@ def report(
     sources: Sequence[Source[Any]] | None,
     fields: Sequence[Field] = (),
     tool: str | None = None,
+    needs_deployment: bool = True,
 ) -> Callable[[Callable[..., Answer[Any]]], Report]:
-    return lambda answer: Report(command, answer, sources, fields, tool)
+    return lambda answer: Report(command, answer, sources, fields, tool, needs_deployment)
 
 
 @dataclass(frozen=True, eq=False)

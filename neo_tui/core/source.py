@@ -1,6 +1,6 @@
 """How a topic declares a source of evidence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
@@ -59,6 +59,8 @@ class Source(Generic[Value]):
     open: Callable[["Readers"], "Reader[Value]"]
     """Makes its reader. It is not called when the place is off."""
     pace: Pace = Pace.FILES
+    other_places: Sequence[Place] = ()
+    """Further places that it reads. It is off only when all of its places are."""
     deadline_ms: int = 10 * SECOND
     """A read that takes longer makes the source unreadable until it ends."""
     reads_history: bool = False

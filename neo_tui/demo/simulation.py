@@ -14,10 +14,11 @@ from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, iso
 from neo_tui.core.values import Json
 from neo_tui.demo import script, stores
 from neo_tui.io.clock import Clock, wall_clock
+from neo_tui.io.journal import Journal
 from neo_tui.recording import ActionRecorder, CycleRecorder, QueryRecorder, ToolCallRecorder
-from neo_tui.services.journal import Journal
-from neo_tui.services.snapshots import RESIDUE_SOURCES, read_snapshot
+from neo_tui.services.snapshots import read_snapshot
 from neo_tui.topics.residue.acknowledge import acknowledge
+from neo_tui.topics.residue.source import RESIDUE_SOURCES, judgements
 
 _CYCLES = 30
 _SESSIONS_PER_CYCLE = 3
@@ -194,7 +195,7 @@ class Demo:
         state = {"settledAt": iso(self._began - 8 * DAY), "collections": [settled | {"residueCount": 1}]}
         stores.write_json(self._data / "maintenance" / "defrag-state" / "auto-accepted-loss-state.json", state)
         deployment = locate({"root": str(self._root)}, {"HOME": str(self._root)}, Path())
-        judgement = read_snapshot(deployment, RESIDUE_SOURCES).judgements[-1]
+        judgement = judgements(read_snapshot(deployment, RESIDUE_SOURCES))[-1]
         journal = Journal(deployment, "demo", lambda: self._began - 3 * HOUR)
         acknowledge(journal, judgement.collection, judgement.verdict.fingerprint or "", "Both are test sessions")
 

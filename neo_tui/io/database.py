@@ -4,7 +4,8 @@ import os
 import sqlite3
 import stat
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ import orjson
 from neo_tui.core.errors import Missing, Unreadable
 
 _BUSY_SECONDS = 0.2
+_LONGEST_READ_SECONDS = 2
 
 Parameters = Sequence[object] | Mapping[str, object]
 
@@ -137,14 +139,26 @@ class Databases:
     """One `Database` for each file."""
 
     def __init__(self) -> None:
-        self.opened: dict[str, Database] = {}
+        self._opened: dict[str, Database] = {}
 
     def get(self, path: Path, *, uses_wal: bool = True) -> Database:
-        return self.opened.setdefault(os.path.realpath(path), Database(path, uses_wal=uses_wal))
+        return self._opened.setdefault(os.path.realpath(path), Database(path, uses_wal=uses_wal))
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """No read begins inside this block, and those under way have ended unless they hang."""
+        with ExitStack() as locks:
+            for database in list(self._opened.values()):
+                if database.lock.acquire(timeout=_LONGEST_READ_SECONDS):
+                    locks.callback(database.lock.release)
+            yield
 
     def close(self) -> None:
-        for database in self.opened.values():
-            database.close()
+        """Close each connection that is not in the middle of a read, which could hang for ever."""
+        for database in list(self._opened.values()):
+            if database.lock.acquire(blocking=False):
+                database.close()
+                database.lock.release()
 
 
 class Anchor(NamedTuple):

@@ -1,6 +1,5 @@
 """Reads JSON as people and programs really save it, within stated limits."""
 
-import codecs
 import json
 import os
 import stat
@@ -8,11 +7,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from neo_tui.core.errors import Unreadable
-from neo_tui.core.settings import MIB
-from neo_tui.core.text import byte_size, listed
+from neo_tui.core.text import MIB, byte_size, listed
 from neo_tui.core.values import Json
 
 MAX_FILE_BYTES = 64 * MIB
@@ -20,24 +16,18 @@ MAX_VALUES = 2_000_000
 MAX_NESTING = 64
 MAX_LINES = 1_000_000
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _COARSEST_FILE_CLOCK_NS = 2_000_000_000
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     # Non-blocking, or a FIFO in the wrong place would hang the open.
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable("not a regular file")
-        if status.st_size > MAX_FILE_BYTES:
-            raise Unreadable(f"it is {byte_size(status.st_size)}, over the limit of {byte_size(MAX_FILE_BYTES)}")
+        if status.st_size > limit:
+            raise Unreadable(f"it is {byte_size(status.st_size)}, over the limit of {byte_size(limit)}")
         with open(descriptor, "rb", closefd=False) as file:
             return file.read()
     finally:
@@ -45,13 +35,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, unless a byte-order mark says otherwise. Bad bytes become U+FFFD, as they do in Node."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    return data.decode(encoding, "replace").lstrip("\ufeff").rstrip("\x1a")
+    """Any encoding that JSON may have. Bad bytes become U+FFFD, as they do in Node."""
+    return data.decode(json.detect_encoding(data), "replace").lstrip("\ufeff").rstrip("\x1a")
 
 
-def read_text(path: Path) -> str:
-    return decode(read_bytes(path))
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return decode(read_bytes(path, limit))
 
 
 def fingerprint_of(status: os.stat_result) -> object:
@@ -83,21 +72,18 @@ def _check_nesting(value: object) -> None:
 def parse_json(text: str) -> Any:
     _check_size(text)
     try:
-        value = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        # orjson refuses NaN and lone surrogates, which real files hold.
-        try:
-            value = json.loads(text)
-        except json.JSONDecodeError as error:
-            if not text.strip():
-                raise Unreadable("it is empty, perhaps half-written") from None
-            place = f"line {error.lineno}, column {error.colno}" if "\n" in text else f"column {error.colno}"
-            raise Unreadable(f"not valid JSON at {place}, perhaps half-written") from None
-        except RecursionError:
-            raise Unreadable(f"it is nested over {MAX_NESTING} levels deep") from None
-        except ValueError:
-            raise Unreadable("it holds a number with thousands of digits") from None
-    _check_nesting(value)
+        value = json.loads(text)  # unlike orjson, it takes NaN and lone surrogates, which real files hold
+    except json.JSONDecodeError as error:
+        if not text.strip():
+            raise Unreadable("it is empty, perhaps half-written") from None
+        place = f"line {error.lineno}, column {error.colno}" if "\n" in text else f"column {error.colno}"
+        raise Unreadable(f"not valid JSON at {place}, perhaps half-written") from None
+    except RecursionError:
+        raise Unreadable(f"it is nested over {MAX_NESTING} levels deep") from None
+    except ValueError:
+        raise Unreadable("it holds a number with thousands of digits") from None
+    if text.count("[") + text.count("{") > MAX_NESTING:
+        _check_nesting(value)
     return value
 
 

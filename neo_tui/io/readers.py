@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 import traceback
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -9,12 +10,14 @@ from typing import Any, Generic, TypeVar
 from neo_tui.core.deployment import Deployment, Place
 from neo_tui.core.errors import Missing, Unreadable, cause_of, is_debugging, where_raised
 from neo_tui.core.reading import Found, Reading, State
-from neo_tui.core.source import Moment, Source
+from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.times import roughly
 from neo_tui.io.database import Database, Databases
 from neo_tui.io.reader import Reader
 
 Value = TypeVar("Value")
+
+_REWRITE_SECONDS = 0.01
 
 
 class Readers:
@@ -46,7 +49,8 @@ class OpenSource(Generic[Value]):
     def __init__(self, source: Source[Value], readers: Readers) -> None:
         self.source = source
         self._readers = readers
-        self._location = location = readers.deployment.location(source.place)
+        locations = [readers.deployment.location(place) for place in (source.place, *source.other_places)]
+        self._location = location = next((each for each in locations if each.paths or each.url), locations[0])
         self._reader: Reader[Value] | None = None
         self._good_at: int | None = None
         self._lock = threading.Lock()  # one source's reader may ask for another source
@@ -66,12 +70,17 @@ class OpenSource(Generic[Value]):
     def read(self, moment: Moment) -> Reading[Value]:
         if self.reading.state is not State.OFF:
             with self._lock:
-                self.reading = self._read(moment)
+                reading = self._read(moment)
+                if reading.state is State.UNREADABLE and reading is not self.reading and self.source.pace is Pace.FILES:
+                    time.sleep(_REWRITE_SECONDS)  # Neo rewrites some files in place, and we may have caught half of one
+                    reading = self._read(moment)
+                self.reading = reading
         return self.reading
 
     def overdue(self) -> Reading[Value]:
         """What stands in for a read that has passed its deadline and is still under way."""
-        return self._failure(State.UNREADABLE, f"no answer within {roughly(self.source.deadline_ms)}")
+        self.reading = self._failure(State.UNREADABLE, f"no answer within {roughly(self.source.deadline_ms)}")
+        return self.reading
 
     def _read(self, moment: Moment) -> Reading[Value]:
         previous = self._reader.previous if self._reader else None
@@ -90,7 +99,7 @@ class OpenSource(Generic[Value]):
             if self._reader:
                 self._reader.previous = found
         self._good_at = moment.now
-        if found is previous and self.reading.path == self._path:
+        if found is previous and self.reading.state is not State.UNREADABLE and self.reading.path == self._path:
             return self.reading
         return Reading(
             self.source.name,

@@ -9,10 +9,10 @@ from prometheus_client import CollectorRegistry, generate_latest, start_http_ser
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from neo_tui.config.locate import Deployment
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.serve.samples import HELP, samples
 from neo_tui.services.monitor import Monitor
 from neo_tui.services.snapshots import read_snapshot
 
@@ -24,15 +24,13 @@ class SnapshotCollector(Collector):
         self._current = current
 
     def collect(self) -> Iterable[GaugeMetricFamily]:
-        families: dict[str, GaugeMetricFamily] = {}
-        seen = set()
-        for name, value, labels in samples(self._current()):
-            # Prometheus rejects a series that comes twice, as one finding for each collection would.
-            if value is not None and (series := (name, *labels.values())) not in seen:
-                seen.add(series)
-                family = families.setdefault(name, GaugeMetricFamily(name, HELP[name], labels=list(labels)))
-                family.add_metric(list(labels.values()), value)
-        return families.values()
+        snapshot = self._current()
+        for metric in CATALOGUE.metrics:
+            family = GaugeMetricFamily(metric.name, metric.help, labels=metric.labels)
+            for labels, value in metric.samples(snapshot):
+                family.add_metric(labels, value)
+            if family.samples:
+                yield family
 
 
 def _registry(current: Callable[[], Snapshot]) -> CollectorRegistry:

@@ -2,10 +2,11 @@
 
 import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from neo_tui.config.locate import Deployment
+from neo_tui.core.source import Source
 
 _SETTLE_SECONDS = 1.0
 _RECHECK_MS = 2000
@@ -13,9 +14,12 @@ _STEP_MS = 400
 
 
 class FileEvents:
-    def __init__(self, deployment: Deployment, on_change: Callable[[], None]) -> None:
-        folders = (deployment.runs, deployment.repair_dir, deployment.orchestrator_dir, deployment.state_dir)
-        self._folders = [folder for folder in folders if folder]
+    """Tells which sources' folders have changed."""
+
+    def __init__(
+        self, folders: Mapping[Path, Sequence[Source[Any]]], on_change: Callable[[Sequence[Source[Any]]], None]
+    ) -> None:
+        self._folders = folders
         self._on_change = on_change
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="file-events", daemon=True)
@@ -57,7 +61,7 @@ class FileEvents:
             yield_on_timeout=True,
             recursive=False,
         ):
-            if changes:
-                self._on_change()
+            for changed in {place for _, path in changes for place in (Path(path), Path(path).parent)}:
+                self._on_change(self._folders.get(changed, ()))
             if self._present() != watched or any(Path(path) in watched for _, path in changes):
                 return

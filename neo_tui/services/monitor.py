@@ -1,180 +1,151 @@
-"""Keeps a current snapshot. Sources are read in lanes, so a slow one never delays a quick one."""
+"""Keeps a snapshot of the present up to date."""
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from neo_tui.config.locate import Deployment
-from neo_tui.core.reading import Reading
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.core.deployment import Deployment
+from neo_tui.core.memo import Memo
+from neo_tui.core.reading import Reading, State
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.timeline import build_timeline, timeline_end
+from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.times import SECOND
 from neo_tui.io.clock import Clock, wall_clock
 from neo_tui.io.database import Databases
-from neo_tui.io.reader import Moment
-from neo_tui.services.alarm import Alarm
+from neo_tui.io.readers import Readers
 from neo_tui.services.file_events import FileEvents
-from neo_tui.services.snapshots import QUESTION_SOURCES, RESIDUE_SOURCES, assemble
-from neo_tui.sources.catalogue import all_sources
-from neo_tui.topics.calls.model import CallLog
-from neo_tui.topics.calls.source import CallsSource
+from neo_tui.services.snapshots import Readings, assemble
 
-RESCAN_SECONDS = 2.4
+
+class Schedule(NamedTuple):
+    """When a source of one pace is read again."""
+
+    interval_seconds: float
+    rest_factor: float = 0
+    """After a costly read, wait this many times its CPU time."""
+
+
+# A file event can arrive before its commit is visible, and many mounts give none. So every pace has a timer.
+SCHEDULES = {
+    Pace.LIVE: Schedule(1 / 6),
+    Pace.FILES: Schedule(3),
+    Pace.COSTLY: Schedule(3, rest_factor=30),
+    Pace.SLOW: Schedule(30),
+}
 _LONGEST_REST_SECONDS = 15.0
 
 
-class Lane(NamedTuple):
-    sources: tuple[str, ...]
-    interval: float
-    rest: float = 0
-    """After a costly read, wait this many times its CPU time."""
-    glances: int = 0
-    """Skip up to this many reads in a row, while its first source looks current."""
-
-
-# Calls are polled, since a file event can arrive before its commit is visible.
-_CALLS = Lane(("calls",), 0.16, glances=6)
-_FILES = Lane(("runs", "active_call", "handoff", "orchestrator", "lease", *RESIDUE_SOURCES), RESCAN_SECONDS)
-_LANES = (
-    _CALLS,
-    _FILES,
-    Lane(("chroma",), RESCAN_SECONDS, rest=30),
-    Lane(("graph", "blocks", *QUESTION_SOURCES, "storage"), RESCAN_SECONDS, rest=30),
-)
-_READ_AS_OF_AN_INSTANT = ("calls", "blocks", "questions")
-
-
 class Monitor:
+    """Reads each source in a thread of its own, so that none can hold up another, and publishes frozen snapshots."""
+
     def __init__(self, deployment: Deployment, clock: Clock = wall_clock) -> None:
         self.deployment = deployment
         self.clock = clock
         self.on_snapshot: Callable[[], None] = lambda: None
-        """Called from a lane's thread after `snapshot` has changed. It must not block."""
+        """Is called from any thread after `snapshot` has changed. It must not block."""
         self.crash: Exception | None = None
-        """A bug that stopped a lane. Whoever shows the snapshot must raise it."""
-        self._databases = Databases()
-        self._sources = all_sources(deployment, self._databases)
-        self._readings = {name: source.reading for name, source in self._sources.items()}
-        self._at = deployment.at
-        self._calls_at = self._at
-        self._left_present_at: int | None = None
-        self._map: tuple[int, CallLog | None] | None = None
+        """A bug that stopped a thread. Whoever shows the snapshot must raise it."""
+        self.databases = Databases()
+        self._readers = Readers(deployment, self.databases)
+        self.readings: Readings = {source: self._readers[source].reading for source in CATALOGUE.sources}
+        """As they were read, with no record hidden."""
+        self._wakers: dict[Source[Any], threading.Event] = {}
+        self._reading_since: dict[Source[Any], float] = {}
+        self._memo = Memo()
         self._lock = threading.Lock()
         self._stopping = threading.Event()
-        self._alarms = {lane: Alarm() for lane in _LANES}
-        self._started: set[Lane] = set()
-        self._events = FileEvents(deployment, self._alarms[_FILES].ring)
-        self.snapshot: Snapshot = assemble(deployment, self._moment(), self._readings)
-
-    @property
-    def present(self) -> int:
-        """In whole seconds, so that a quiet deployment gives one snapshot a second and no more."""
-        return self.clock() // SECOND * SECOND if self.deployment.at is None else self.deployment.at
-
-    @property
-    def instant(self) -> int:
-        """The instant on screen, or about to be."""
-        return self.present if self._at is None else self._at
-
-    @property
-    def is_rewound(self) -> bool:
-        return self._at != self.deployment.at
+        self._events = FileEvents(self._watched_folders(), self._wake)
+        self.snapshot: Snapshot = assemble(deployment.settings, self._moment(), self.readings, self._memo)
 
     def start(self, *, panes_only: bool = False) -> None:
-        """With `panes_only`, the rest waits for another call: it would compete with the first frame for the GIL."""
-        for lane in (_CALLS, _FILES) if panes_only else _LANES:
-            if lane not in self._started:
-                self._started.add(lane)
-                # Daemons, so that a read stuck on a dead mount cannot keep the process alive.
-                threading.Thread(target=self._run, args=(lane,), name=f"read-{lane.sources[0]}", daemon=True).start()
-                if lane is _FILES:
-                    self._events.start()
+        """With `panes_only`, costly sources wait for another call, so as not to compete with the first frame."""
+        is_first_call = not self._wakers
+        for source, reading in self.readings.items():
+            is_due = not panes_only or source.pace in (Pace.LIVE, Pace.FILES)
+            if is_due and reading.state is not State.OFF and source not in self._wakers:
+                self._wakers[source] = threading.Event()
+                self._spawn(f"read-{source.name}", self._follow, source)
+        if is_first_call:
+            self._spawn("deadlines", self._watch_deadlines)
+            self._events.start()
 
     def stop(self) -> None:
         self._stopping.set()
         self.refresh()
         self._events.stop()
+        self.databases.close()
 
     def refresh(self) -> None:
-        for alarm in self._alarms.values():
-            alarm.ring()
+        self._wake(self.readings)
 
-    def travel(self, at: int | None) -> None:
-        """Show that instant. `None`, or a time that has not come yet, returns to the present."""
-        with self._lock:
-            self._at = self.deployment.at if at is None or at >= self.clock() // SECOND * SECOND else at
-            self._left_present_at = (self._left_present_at or self.present) if self.is_rewound else None
-            for name in ("blocks", "questions"):
-                self._readings[name] = Reading(name)
-        self.refresh()
+    def _wake(self, sources: Iterable[Source[Any]]) -> None:
+        for source in sources:
+            if waker := self._wakers.get(source):
+                waker.set()
 
-    @contextmanager
-    def between_reads(self) -> Iterator[None]:
-        """Holds every reader back. A process suspended in the middle of a read would pin the WAL."""
-        with ExitStack() as held:
-            for database in self._databases.opened.values():
-                held.enter_context(database.lock)
-            yield
+    def _watched_folders(self) -> dict[Path, list[Source[Any]]]:
+        watched: dict[Path, list[Source[Any]]] = {}
+        for source in self.readings:
+            for path in self.deployment.paths(source.place) if source.pace is Pace.FILES else ():
+                watched.setdefault(path.absolute(), []).append(source)
+        return watched
 
     def _moment(self) -> Moment:
-        return Moment(self.instant, self._at is not None)
+        """In whole seconds, so that a quiet deployment gives one snapshot a second and no more."""
+        at = self.deployment.at
+        return Moment(self.clock() // SECOND * SECOND) if at is None else Moment(at, is_past=True)
 
-    def _run(self, lane: Lane) -> None:
-        try:
-            self._follow(lane)
-        except Exception as error:
-            # A lane that died quietly would leave a frozen picture that looks live.
-            self.crash = error
-            self.on_snapshot()
-        finally:
-            self._databases.close()
+    def _spawn(self, name: str, work: Callable[..., None], *arguments: object) -> None:
+        def run() -> None:
+            try:
+                work(*arguments)
+            except Exception as error:  # a thread that died quietly would leave a frozen picture that looks live
+                self.crash = error
+                self.on_snapshot()
 
-    def _follow(self, lane: Lane) -> None:
+        # A daemon, so that a read that is stuck on a dead mount cannot keep the process alive.
+        threading.Thread(target=run, name=name, daemon=True).start()
+
+    def _follow(self, source: Source[Any]) -> None:
+        opened, waker, schedule = self._readers[source], self._wakers[source], SCHEDULES[source.pace]
         while not self._stopping.is_set():
-            moment, started = self._moment(), time.thread_time()
-            readings = {name: self._sources[name].read(moment) for name in lane.sources}
-            if lane is _CALLS:
-                self._map = self._read_map(moment)
-            self._publish(moment, readings)
-            self._rest(lane, moment, time.thread_time() - started)
+            waker.clear()
+            moment, cpu_before = self._moment(), time.thread_time()
+            self._reading_since[source] = time.monotonic()
+            reading = opened.read(moment)
+            del self._reading_since[source]
+            rest = min((time.thread_time() - cpu_before) * schedule.rest_factor, _LONGEST_REST_SECONDS)
+            if source.pace is Pace.LIVE or reading is not self.readings[source]:
+                self._publish({source: reading})
+            while not waker.wait(max(rest, _until_next(schedule.interval_seconds))):
+                if self._moment() != moment or not opened.looks_current():
+                    break
+        self.databases.close()
 
-    def _rest(self, lane: Lane, read_at: Moment, cost: float) -> None:
-        alarm, watched = self._alarms[lane], self._sources[lane.sources[0]]
-        seconds = min(max(lane.interval, cost * lane.rest), _LONGEST_REST_SECONDS)
-        for _ in range(1 + lane.glances):
-            if alarm.sleep(seconds) or self.instant != read_at.now or not watched.looks_current():
-                return
+    def _watch_deadlines(self) -> None:
+        """Marks the reads that are overdue. It also keeps the clock going when the call log is off, or hangs."""
+        while not self._stopping.wait(_until_next(1, offset=0.5)):
+            with self._lock:
+                under_way = list(self._reading_since.items())
+            late = (source for source, since in under_way if (time.monotonic() - since) * SECOND > source.deadline_ms)
+            self._publish({source: self._readers[source].overdue() for source in late}, only_if_under_way=True)
 
-    def _read_map(self, moment: Moment) -> tuple[int, CallLog | None] | None:
-        """The calls on both sides of a past instant, for the timeline."""
-        if (present := self._left_present_at) is None:
-            return None
-        settings, path = self.deployment.settings, self.deployment.db
-        end = timeline_end(moment.now, present, settings.window_ms)
-        if self._map and self._map[0] == end:
-            return self._map
-        source = CallsSource(self._databases.get(path) if path else None, settings)
-        return end, source.read(Moment(end, is_past=True)).value
-
-    def _publish(self, read_at: Moment, readings: dict[str, Reading[Any]]) -> None:
+    def _publish(self, readings: dict[Source[Any], Reading[Any]], *, only_if_under_way: bool = False) -> None:
         with self._lock:
-            if read_at.until != self._at:
-                readings = {name: each for name, each in readings.items() if name not in _READ_AS_OF_AN_INSTANT}
-            elif "calls" in readings:
-                self._calls_at = self._at
-            changed = any(self._readings[name] is not reading for name, reading in readings.items())
-            self._readings.update(readings)
+            if only_if_under_way:  # a read that has ended meanwhile has published its own answer
+                readings = {source: each for source, each in readings.items() if source in self._reading_since}
             moment = self._moment()
-            # One instant's calls are never shown under another's clock. The calls lane alone ticks it.
-            ticked = "calls" in readings and moment != (self.snapshot.now, self.snapshot.is_past)
-            if self._calls_at != self._at or not (changed or ticked):
+            if any(self.readings[source] is not reading for source, reading in readings.items()):
+                self.readings = {**self.readings, **readings}
+            elif moment.now == self.snapshot.now:
                 return
-            snapshot = assemble(self.deployment, moment, self._readings)
-            if (steer_by := self._map) and self.is_rewound:
-                window, cycles = self.deployment.settings.window_ms, self._readings["runs"].value or ()
-                snapshot = replace(snapshot, timeline=build_timeline(steer_by[0], window, steer_by[1], cycles))
-            self.snapshot = snapshot
+            self.snapshot = assemble(self.deployment.settings, moment, self.readings, self._memo)
         self.on_snapshot()
+
+
+def _until_next(interval: float, offset: float = 0.002) -> float:
+    """Seconds until the clock next passes a multiple of the interval. Threads that wake together cost less."""
+    return interval - (time.time() - offset) % interval

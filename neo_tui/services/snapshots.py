@@ -1,77 +1,100 @@
-"""Reads a deployment once, for a command or a tool call."""
+"""Turns readings into a diagnosed snapshot, and reads a deployment once for a command or a tool call."""
 
-from collections.abc import Iterable, Mapping
+import threading
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from neo_tui.config.locate import Deployment
-from neo_tui.core.errors import NeoTuiError, Unreadable
-from neo_tui.core.findings.diagnose import diagnose
-from neo_tui.core.neo import run_file_name
-from neo_tui.core.reading import Reading
-from neo_tui.core.snapshot import SOURCE_NAMES, Snapshot, hide_the_future
-from neo_tui.core.text import listed
-from neo_tui.core.values import Json
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.core.deployment import Deployment
+from neo_tui.core.memo import Memo
+from neo_tui.core.reading import Reading, State
+from neo_tui.core.rule import diagnose
+from neo_tui.core.settings import Settings
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.source import Moment, Source
+from neo_tui.core.times import SECOND
 from neo_tui.io.clock import Clock, wall_clock
 from neo_tui.io.database import Databases
-from neo_tui.io.reader import Moment, cause_of
-from neo_tui.sources.catalogue import all_sources
-from neo_tui.topics.questions.model import Grouping, Wording, assemble_questions, wordings_within
-from neo_tui.topics.rem.runs_source import read_run_entry
+from neo_tui.io.readers import Readers
 
-CALL_SOURCES = ("calls", "blocks")
-REM_SOURCES = ("runs", "active_call", "chroma", "graph", "handoff", "orchestrator", "lease")
-RESIDUE_SOURCES = ("repair", "kb_repair", "auto_accepted", "ledger")
-QUESTION_SOURCES = ("questions", "concepts", "grouping")
+Readings = Mapping[Source[Any], Reading[Any]]
+
+_PATIENCE_SECONDS = 0.2
 
 
-def assemble(deployment: Deployment, moment: Moment, readings: Mapping[str, Reading[Any]]) -> Snapshot:
-    snapshot = Snapshot(moment.now, deployment.settings, moment.is_past, **readings)  # type: ignore[arg-type]
-    return diagnose(hide_the_future(snapshot) if moment.is_past else snapshot)
+def moment_of(deployment: Deployment, clock: Clock) -> Moment:
+    return Moment(clock()) if deployment.at is None else Moment(deployment.at, is_past=True)
 
 
-def read_snapshot(deployment: Deployment, names: Iterable[str] = SOURCE_NAMES, clock: Clock = wall_clock) -> Snapshot:
-    moment = Moment(clock()) if deployment.at is None else Moment(deployment.at, is_past=True)
+def assemble(settings: Settings, moment: Moment, readings: Readings, memo: Memo) -> Snapshot:
+    """The diagnosed snapshot of these readings, without the records that are dated after the moment."""
+    visible = {source: _as_of(source, reading, moment, memo) for source, reading in readings.items()}
+    snapshot = Snapshot(moment.now, settings, visible, moment.is_past, memo=memo)
+    return diagnose(snapshot, CATALOGUE.rules, CATALOGUE.reviews)
+
+
+def _as_of(source: Source[Any], reading: Reading[Any], moment: Moment, memo: Memo) -> Reading[Any]:
+    if source.as_of is None:
+        return reading
+    if moment.is_past:
+        return memo.part(source)(_without_later_records, source, reading, moment.now)
+    newest = source.newest(reading.value) if source.newest and reading.value is not None else None
+    if newest is None or newest <= moment.horizon:
+        return reading
+    return replace(_without_later_records(source, reading, moment.horizon), ahead_at=newest)
+
+
+def _without_later_records(source: Source[Any], reading: Reading[Any], at: int) -> Reading[Any]:
+    if reading.value is None or source.as_of is None:
+        return replace(reading, last_good=None)
+    if (value := source.as_of(reading.value, at)) is None:
+        return Reading(reading.name, State.EMPTY, reading.path, detail="what is on record is from a later time")
+    return replace(reading, value=value)
+
+
+def read_within_deadlines(readers: Readers, sources: Sequence[Source[Any]], moment: Moment) -> Readings:
+    """Read each source once. One that hangs becomes unreadable at its deadline, and holds up no other.
+
+    One thread reads them in turn, and another joins it whenever a read is slow. They are daemons, so that a read
+    that is stuck on a dead mount cannot keep the process alive.
+    """
+    waiting = deque(sources)
+    began: dict[Source[Any], float] = {}
+    readings: dict[Source[Any], Reading[Any]] = {}
+    all_read = threading.Event()
+
+    def read_in_turn() -> None:
+        while True:
+            try:
+                source = waiting.popleft()
+            except IndexError:
+                return
+            began[source] = time.monotonic()
+            readings.setdefault(source, readers[source].read(moment))
+            if len(readings) == len(sources):
+                all_read.set()
+
+    while len(readings) < len(sources):
+        under_way = {source: time.monotonic() - at for source, at in list(began.items()) if source not in readings}
+        for source, seconds in under_way.items():
+            if seconds * SECOND > source.deadline_ms:
+                readings.setdefault(source, readers[source].overdue())
+        if waiting and all(seconds >= _PATIENCE_SECONDS for seconds in under_way.values()):
+            threading.Thread(target=read_in_turn, name="read", daemon=True).start()
+        all_read.wait(_PATIENCE_SECONDS)
+    return {source: readings[source] for source in sources}
+
+
+def read_snapshot(
+    deployment: Deployment, sources: Sequence[Source[Any]] | None = None, clock: Clock = wall_clock
+) -> Snapshot:
+    """A snapshot of these sources, or of all."""
+    moment = moment_of(deployment, clock)
     with closing(Databases()) as databases:
-        sources = all_sources(deployment, databases)
-        return assemble(deployment, moment, {name: sources[name].read(moment) for name in names})
-
-
-def read_questions(deployment: Deployment, since: int = 0) -> Snapshot:
-    """FAQs from the questions asked since then, grouped as the cache has them."""
-    snapshot = read_snapshot(deployment, QUESTION_SOURCES)
-    if not since or (questions := snapshot.questions.value) is None:
-        return snapshot
-    return regrouped(snapshot, wordings_within(questions.wordings, since, None), snapshot.grouping.value)
-
-
-def regrouped(snapshot: Snapshot, wordings: tuple[Wording, ...], grouping: Grouping | None) -> Snapshot:
-    last_call_at = snapshot.questions.value.last_call_at if snapshot.questions.value else None
-    questions = assemble_questions(wordings, grouping, snapshot.concepts.value, snapshot.settings, last_call_at)
-    return replace(snapshot, questions=replace(snapshot.questions, value=questions))
-
-
-def with_settings(deployment: Deployment, **changes: Any) -> Deployment:
-    """A change of `None` leaves that setting as it is."""
-    given = {name: value for name, value in changes.items() if value is not None}
-    return replace(deployment, settings=replace(deployment.settings, **given))
-
-
-def read_cycle(deployment: Deployment, snapshot: Snapshot, run_id: str) -> Json:
-    """A run's whole entry. The start of its id is enough, with or without `rem-`."""
-    cycles = snapshot.runs.shown
-    if cycles is None or deployment.runs is None:
-        raise NeoTuiError(f"the run folder is {snapshot.runs.why_unknown}")
-    found = [cycle for cycle in cycles if cycle.run_id == run_id][:1]
-    if not found and run_id:
-        found = [cycle for cycle in cycles if cycle.run_id.startswith((run_id, f"rem-{run_id}"))]
-    if len(found) > 1:
-        raise NeoTuiError(f"{run_id} could be {listed([cycle.run_id for cycle in found])}")
-    if not found:
-        broken = (problem for problem in snapshot.runs.problems if problem.startswith(run_file_name(run_id)))
-        raise NeoTuiError(next(broken, f"no run {run_id} in {deployment.runs}"))
-    try:
-        return read_run_entry(deployment.runs / found[0].file_name, deployment.settings.overflow_threshold)
-    except (Unreadable, OSError) as error:
-        raise NeoTuiError(f"cannot read {found[0].file_name}: {cause_of(error)}") from None
+        chosen = CATALOGUE.sources if sources is None else list(dict.fromkeys(sources))
+        readings = read_within_deadlines(Readers(deployment, databases), chosen, moment)
+    return assemble(deployment.settings, moment, readings, Memo())

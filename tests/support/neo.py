@@ -5,11 +5,16 @@ import sqlite3
 import uuid
 from contextlib import closing
 
+from neo_tui.catalogue import CATALOGUE
 from neo_tui.config.locate import locate
 from neo_tui.core.times import HOUR, MINUTE, from_iso, iso
 from neo_tui.demo import stores
-from neo_tui.services.journal import Journal
+from neo_tui.io.database import Databases
+from neo_tui.services.context import Job
+from neo_tui.services.reports import answer_report
 from neo_tui.services.snapshots import read_snapshot
+from neo_tui.topics.history.source import LEDGER
+from neo_tui.topics.residue.source import RESIDUE_SOURCES, judgements
 
 NOON = "2026-12-01T12:00:00Z"
 NOW = from_iso(NOON)
@@ -158,11 +163,17 @@ class Neo:
     def findings(self, now=NOW, **flags):
         return {finding.code: finding for finding in self.snapshot(now, **flags).findings}
 
-    def journal(self, operator="ops", now=NOW, **flags):
-        return Journal(self.deployment(**flags), operator, lambda: now)
+    def context(self, operator="ops", now=NOW, **flags):
+        return Job(self.deployment(**flags), Databases(), operator, lambda: now)
+
+    def answer(self, command, now=NOW, **given):
+        """The JSON of a report, without going through the command line."""
+        report = next(each for each in CATALOGUE.reports if command in (each.command, each.tool))
+        return answer_report(self.context(now=now), report, given).document
 
     def fingerprint(self, collection=MEMORY):
-        return next(each.verdict.fingerprint for each in self.snapshot().judgements if each.collection == collection)
+        verdicts = judgements(read_snapshot(self.deployment(), RESIDUE_SOURCES, lambda: NOW))
+        return next(each.verdict.fingerprint for each in verdicts if each.collection == collection)
 
     def ledger(self):
-        return list(self.journal().ledger().entries)
+        return list(read_snapshot(self.deployment(), [LEDGER])[LEDGER].value.entries)

@@ -4,17 +4,21 @@ from bisect import bisect_left
 from collections.abc import Iterable
 
 from neo_tui.core.neo import CALL_LOG
+from neo_tui.core.reading import Found
 from neo_tui.core.settings import Settings
+from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.text import counted
 from neo_tui.core.times import END_OF_TIME, roughly
 from neo_tui.io.database import Anchor, Database, Version, advance_anchor
-from neo_tui.io.reader import Found, Moment, Source
+from neo_tui.io.reader import Reader
 from neo_tui.topics.calls.model import CallLog, Gap, SlowCall, UnfinishedCall
 from neo_tui.topics.calls.queries import CHUNK_ROWS, Batch, CallQueries
+from neo_tui.topics.calls.settings import FAILING_WITHIN, SLOW_AFTER, STEADY_FOR, STEADY_GAP, TELEMETRY_ENABLED, WINDOW
 from neo_tui.topics.calls.window import CallWindow
+from neo_tui.topics.databases import GRAPH_DB
+from neo_tui.topics.rem.settings import REM_STALLED_AFTER
 
 AUDIT_ROWS = 25_000
-DISABLED = "tool telemetry is disabled"
 
 
 class _Mirror:
@@ -28,7 +32,7 @@ class _Mirror:
     def __init__(self, database: Database, settings: Settings, until: int | None, floor: int) -> None:
         self._database = database
         self._settings = settings
-        self.queries = CallQueries(database, settings.slow_after_ms, until)
+        self.queries = CallQueries(database, settings[SLOW_AFTER], until)
         self.floor = floor
         self._anchor, _ = advance_anchor(database, CALL_LOG, Anchor())
         self._window = CallWindow()
@@ -54,8 +58,8 @@ class _Mirror:
         self._gaps: tuple[Gap, ...] = ()
         if self._last_start is not None:
             last = self._last_finished[0] if self._last_finished else self._last_start
-            since = last - max(settings.steady_for_ms, settings.rem_stalled_after_ms)
-            self._gaps = self.queries.gaps(since, self._last_start, settings.steady_gap_ms)
+            since = last - max(settings[STEADY_FOR], settings[REM_STALLED_AFTER])
+            self._gaps = self.queries.gaps(since, self._last_start, settings[STEADY_GAP])
 
     def expire(self, floor: int) -> None:
         if floor > self.floor:
@@ -98,7 +102,7 @@ class _Mirror:
         if self._last_finished:
             # A call that started earlier than this and ended later would be one of the slow ones.
             last_start = self._last_finished[0]
-            recent_end = self._window.last_end(last_start - settings.slow_after_ms)
+            recent_end = self._window.last_end(last_start - settings[SLOW_AFTER])
             last_end = max(sum(self._last_finished), recent_end, *(call.completed_at for call in self._slow))
         return CallLog(
             records_starts=self.queries.records_starts,
@@ -107,8 +111,8 @@ class _Mirror:
             unfinished=tuple(unfinished[older:]),
             older_unfinished=tuple(unfinished[:older]),
             slow=tuple(reversed(self._slow)),
-            recent=self._window.tallies_since(now - settings.failing_within_ms),
-            rate=self._window.rate(now, settings.window_ms),
+            recent=self._window.tallies_since(now - settings[FAILING_WITHIN]),
+            rate=self._window.rate(now, settings[WINDOW]),
             gaps=self._gaps,
             last_started_at=self._last_start,
             last_finished_start=last_start,
@@ -116,35 +120,33 @@ class _Mirror:
         )
 
 
-class CallsSource(Source[CallLog]):
-    def __init__(self, database: Database | None, settings: Settings) -> None:
-        enabled = settings.telemetry_enabled
-        super().__init__("calls", database.path if database and enabled else None, "" if enabled else DISABLED)
+class CallsReader(Reader[CallLog]):
+    def __init__(self, database: Database, settings: Settings) -> None:
+        super().__init__(database.path)
         self._database = database
         self._settings = settings
         self._mirror: _Mirror | None = None
         self._seen: tuple[Version, Moment] | None = None
 
     def looks_current(self) -> bool:
-        if not (self._database and self._mirror and self._seen):
+        if not (self._mirror and self._seen):
             return False
         return not self._mirror.slices_to_audit and self._database.is_still_at(self._seen[0])
 
-    def _read(self, moment: Moment) -> Found[CallLog]:
-        assert self._database
+    def read(self, moment: Moment) -> Found[CallLog]:
         # Taken out for the duration, so a read that fails half-way leaves no half-updated mirror.
         mirror, self._mirror = self._mirror, None
         version = self._database.version()
-        floor = max(0, moment.now - self._settings.window_ms)
+        floor = max(0, moment.now - self._settings[WINDOW])
         if not (mirror and self._follows(mirror, version, moment, floor)):
             del mirror  # two mirrors at once would double the peak memory
             mirror, self._seen = _Mirror(self._database, self._settings, moment.until, floor), None
         self._mirror = mirror
-        if self._found and self._seen == (version, moment):
-            return self._found
+        if self.previous and self._seen == (version, moment):
+            return self.previous
         self._seen = version, moment
         log = mirror.log(moment.now)
-        detail = f"{counted(log.total_calls, 'call')} in {roughly(self._settings.window_ms)}"
+        detail = f"{counted(log.total_calls, 'call')} in {roughly(self._settings[WINDOW])}"
         if not log.records_starts:
             detail += "; starts are not recorded by this version"
         return Found(log, detail, empty=log.last_started_at is None)
@@ -156,3 +158,16 @@ class CallsSource(Source[CallLog]):
             return False
         mirror.expire(floor)
         return (version == known or mirror.catch_up()) and mirror.passes_audit()
+
+
+CALLS = Source(
+    "calls",
+    "Memory Core's log of tool calls",
+    GRAPH_DB,
+    lambda readers: CallsReader(readers.database(GRAPH_DB), readers.settings),
+    Pace.LIVE,
+    reads_history=True,
+    newest=lambda log: log.last_started_at,
+    why_off=lambda settings: None if settings[TELEMETRY_ENABLED] else "tool telemetry is disabled",
+    why_expected=lambda snapshot: "every deployment has it",
+)

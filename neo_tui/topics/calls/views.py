@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted, listed
 from neo_tui.core.times import MINUTE, elapsed, latency, roughly, stamp
-from neo_tui.core.view.model import Cell, Column, Line, Listing, Page, Row, Span, Tone
+from neo_tui.core.view.model import Cell, Column, Line, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import MOST_ROWS, bar_glyph, field, figure, identifier, muted, resample, trouble, when
+from neo_tui.topics.calls.blocks_source import BLOCKS
 from neo_tui.topics.calls.model import CallLog, LoopBlock, Rate, SlowCall, ToolStats, UnfinishedCall
+from neo_tui.topics.calls.settings import FAILING_WITHIN, SLOW_AFTER, WINDOW
+from neo_tui.topics.calls.source import CALLS
 
 _RATE_ROWS = 2
 _UNFINISHED_COLUMNS = (
@@ -42,7 +46,7 @@ _SLOW_COLUMNS = (
 
 def _since_then(snapshot: Snapshot, log: CallLog, call: UnfinishedCall) -> Span:
     """Never "running": the log cannot tell a call that hangs from one whose process died."""
-    if snapshot.now - call.started_at < snapshot.settings.slow_after_ms:
+    if snapshot.now - call.started_at < snapshot.settings[SLOW_AFTER]:
         return muted("within the deadline")
     if log.nothing_finished_since(call):
         return Span("nothing finished since", Tone.CRITICAL)
@@ -50,8 +54,8 @@ def _since_then(snapshot: Snapshot, log: CallLog, call: UnfinishedCall) -> Span:
 
 
 def unfinished_listing(snapshot: Snapshot, limit: int = MOST_ROWS) -> Listing:
-    log, now = snapshot.calls.shown, snapshot.now
-    notes = trouble(snapshot.calls, now)
+    log, now = snapshot[CALLS].shown, snapshot.now
+    notes = trouble(snapshot[CALLS], now)
     if log is None:
         return Listing("Unfinished calls", notes=notes)
     rows = [
@@ -91,8 +95,8 @@ def _tool_row(tool: ToolStats, now: int) -> Row:
 
 def tools_listing(snapshot: Snapshot, limit: int = MOST_ROWS) -> Listing:
     """By total time, which is where the server's time goes; a count would put healthchecks first."""
-    log, window = snapshot.calls.shown, roughly(snapshot.settings.window_ms)
-    notes = trouble(snapshot.calls, snapshot.now)
+    log, window = snapshot[CALLS].shown, roughly(snapshot.settings[WINDOW])
+    notes = trouble(snapshot[CALLS], snapshot.now)
     if log is None:
         return Listing("Tools", notes=notes)
     rows = [_tool_row(tool, snapshot.now) for tool in sorted(log.tools, key=lambda tool: -tool.total_ms)[:limit]]
@@ -117,20 +121,20 @@ def _block_row(block: LoopBlock, now: int) -> Row:
 
 
 def blocks_in_window(snapshot: Snapshot) -> list[LoopBlock]:
-    start = snapshot.now - snapshot.settings.window_ms
-    return [block for block in snapshot.blocks.shown or () if block.ended_at >= start]
+    start = snapshot.now - snapshot.settings[WINDOW]
+    return [block for block in snapshot[BLOCKS].shown or () if block.ended_at >= start]
 
 
 def slow_listing(snapshot: Snapshot, limit: int = MOST_ROWS) -> Listing:
-    log, now, title = snapshot.calls.shown, snapshot.now, "Slow calls and event-loop blocks"
+    log, now, title = snapshot[CALLS].shown, snapshot.now, "Slow calls and event-loop blocks"
     if log is None:
         return Listing(title, empty=muted("Unknown"))
     dated = [(call.completed_at, _slow_row(call, now)) for call in log.slow[:limit]]
     dated += [(block.ended_at, _block_row(block, now)) for block in blocks_in_window(snapshot)[:limit]]
     rows = [row for _, row in sorted(dated, key=lambda pair: -pair[0])]
-    empty = muted(f"No call took {roughly(snapshot.settings.slow_after_ms)} or more")
+    empty = muted(f"No call took {roughly(snapshot.settings[SLOW_AFTER])} or more")
     status = (
-        muted(f"blocks: {snapshot.blocks.detail or snapshot.blocks.state}") if snapshot.blocks.shown is None else ""
+        muted(f"blocks: {snapshot[BLOCKS].detail or snapshot[BLOCKS].state}") if snapshot[BLOCKS].shown is None else ""
     )
     return Listing(title, _SLOW_COLUMNS, rows, empty=empty, status=status)
 
@@ -155,7 +159,7 @@ class _RateRow:
 
 
 def rate_listing(snapshot: Snapshot) -> Listing:
-    log, window = snapshot.calls.shown, roughly(snapshot.settings.window_ms)
+    log, window = snapshot[CALLS].shown, roughly(snapshot.settings[WINDOW])
     title = f"Call rate over {window}"
     if log is None or not any(log.rate.calls):
         return Listing(title, notes=[muted("Unknown" if log is None else "No calls")])
@@ -180,7 +184,7 @@ def _blocks_during(call_id: str, blocks: Sequence[LoopBlock]) -> list[Line]:
 
 
 def call_page(snapshot: Snapshot, key: str) -> Page | None:
-    log, blocks = snapshot.calls.shown, snapshot.blocks.shown or ()
+    log, blocks = snapshot[CALLS].shown, snapshot[BLOCKS].shown or ()
     if log is None:
         return None
     private: list[Cell] = [
@@ -210,7 +214,7 @@ def call_page(snapshot: Snapshot, key: str) -> Page | None:
 
 
 def tool_page(snapshot: Snapshot, name: str) -> Page | None:
-    log = snapshot.calls.shown
+    log = snapshot[CALLS].shown
     tool = next((tool for tool in log.tools if tool.tool == name), None) if log else None
     if log is None or tool is None:
         return None
@@ -218,11 +222,9 @@ def tool_page(snapshot: Snapshot, name: str) -> Page | None:
     times = {"Fastest": tool.min_ms, "p50": tool.p50_ms, "p95": tool.p95_ms, "p99": tool.p99_ms}
     times |= {"Slowest": tool.max_ms, "Average": round(tool.average_ms), "Total": tool.total_ms}
     lines = [
+        field(f"Last {roughly(snapshot.settings[WINDOW])}", f"{counted(tool.calls, 'call')}, {tool.failures:,} failed"),
         field(
-            f"Last {roughly(snapshot.settings.window_ms)}", f"{counted(tool.calls, 'call')}, {tool.failures:,} failed"
-        ),
-        field(
-            f"Last {roughly(snapshot.settings.failing_within_ms)}",
+            f"Last {roughly(snapshot.settings[FAILING_WITHIN])}",
             f"{counted(recent[0], 'call')}, {recent[1]:,} failed",
         ),
         *(field(label, latency(length)) for label, length in times.items()),

@@ -3,11 +3,15 @@
 from pathlib import Path
 
 from neo_tui.core import values
+from neo_tui.core.deployment import STATE_DIR
 from neo_tui.core.errors import Unreadable
+from neo_tui.core.reading import Found
+from neo_tui.core.source import Source
 from neo_tui.core.text import counted
 from neo_tui.io.files import parse_json_lines, read_text
-from neo_tui.io.reader import FileSource, Found, Source, inside
-from neo_tui.topics.history.model import EMPTY_LEDGER, LEDGER_FILE, LEDGER_VERSION, Ledger, replay
+from neo_tui.io.reader import FileReader, Reader
+from neo_tui.io.readers import Readers
+from neo_tui.topics.history.model import EMPTY_LEDGER, LEDGER_FILE, LEDGER_VERSION, Ledger, recorded_at, replay
 
 
 def _read_ledger(path: Path) -> Found[Ledger]:
@@ -19,6 +23,16 @@ def _read_ledger(path: Path) -> Found[Ledger]:
     return Found(replay(entries), counted(len(entries), "entry", "entries"), not entries, problems)
 
 
-def ledger_source(state_dir: Path | None) -> Source[Ledger]:
+def _open(readers: Readers) -> Reader[Ledger]:
     absent = Found(EMPTY_LEDGER, "no action has been taken", empty=True)
-    return FileSource("ledger", inside(state_dir, LEDGER_FILE), _read_ledger, absent=absent, needs_folder=False)
+    return FileReader(readers.paths(STATE_DIR, LEDGER_FILE), _read_ledger, when_absent=absent, needs_folder=False)
+
+
+LEDGER = Source(
+    "ledger",
+    "Our record of every action",
+    STATE_DIR,
+    _open,
+    as_of=lambda ledger, at: replay(entry for entry in ledger.entries if recorded_at(entry) <= at),
+    is_ours=True,
+)

@@ -4,14 +4,15 @@ import json
 from collections.abc import Sequence
 
 from neo_tui.core import values
-from neo_tui.core.memo import remember_last
+from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted, listed
 from neo_tui.core.times import stamp
 from neo_tui.core.values import Json
-from neo_tui.core.view.model import Column, Listing, Page, Row, Span, Tone
+from neo_tui.core.view.model import Column, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import MOST_ROWS, field, muted, over_limit, trouble
 from neo_tui.topics.history.model import Kind, recorded_at
+from neo_tui.topics.history.source import LEDGER
 
 _COLUMNS = (Column("When (UTC)", 16), Column("Who", 10), Column("Did", 12), Column("What"), Column("Why", needs=100))
 
@@ -40,7 +41,6 @@ def describe(entry: Json) -> tuple[str, str]:
     return str(entry.get("type")), ""
 
 
-@remember_last
 def _rows(entries: Sequence[Json]) -> list[Row]:
     rows = []
     for number in range(len(entries), max(0, len(entries) - MOST_ROWS), -1):
@@ -52,15 +52,15 @@ def _rows(entries: Sequence[Json]) -> list[Row]:
 
 
 def history_listing(snapshot: Snapshot) -> Listing:
-    ledger, notes = snapshot.ledger.shown, trouble(snapshot.ledger, snapshot.now)
+    ledger, notes = snapshot[LEDGER].shown, trouble(snapshot[LEDGER], snapshot.now)
     if ledger is None:
         return Listing("History", notes=notes)
     notes += over_limit(len(ledger.entries))
-    return Listing("History", _COLUMNS, _rows(ledger.entries), notes, muted("No action has been taken"))
+    return Listing("History", _COLUMNS, snapshot.memo(_rows, ledger.entries), notes, muted("No action has been taken"))
 
 
 def entry_page(snapshot: Snapshot, number: str) -> Page | None:
-    entries = snapshot.ledger.shown.entries if snapshot.ledger.shown else ()
+    entries = snapshot[LEDGER].shown.entries if snapshot[LEDGER].shown else ()
     if int(number) > len(entries):
         return None
     entry = entries[int(number) - 1]

@@ -1,16 +1,58 @@
 """The strip that an operator steers by when rewinding."""
 
-from neo_tui.core.timeline import Timeline
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from neo_tui.core.settings import Settings
+from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import clock_time
 from neo_tui.core.view.layout import fit, spread
 from neo_tui.core.view.model import Line, Span, Tone
 from neo_tui.core.view.parts import bar_glyph, muted
+from neo_tui.topics.calls.model import Rate
+from neo_tui.topics.calls.settings import WINDOW
+from neo_tui.topics.calls.source import CALLS
+from neo_tui.topics.rem.cycles import Cycle
+from neo_tui.topics.rem.runs_source import RUNS
+
+TIMELINE_SOURCES = (CALLS, RUNS)
 
 _EDGE = 13
 
 
-def timeline_lines(timeline: Timeline, at: int, width: int) -> list[Line]:
+class Timeline(NamedTuple):
+    start: int
+    end: int
+    rate: Rate | None
+    stalls: tuple[tuple[int, int], ...]
+    cycles: Sequence[Cycle]
+
+
+def timeline_end(at: int, present: int, settings: Settings) -> int:
+    """The present while it is in reach. Beyond, it moves by half windows, so small steps keep their map."""
+    window_ms = settings[WINDOW]
+    if present - window_ms <= at <= present:
+        return present
+    half = max(1, window_ms // 2)
+    return at + half + (present - at) % half
+
+
+def _timeline(snapshot: Snapshot) -> Timeline:
+    end, window_ms = snapshot.now, snapshot.settings[WINDOW]
+    calls, cycles = snapshot[CALLS].value, snapshot[RUNS].value or ()
+    stalls = []
+    if calls:
+        stalls = [(call.started_at, call.completed_at) for call in calls.slow]
+        stalls += [
+            (call.started_at, end if calls.nothing_finished_since(call) else call.started_at)
+            for call in calls.unfinished
+        ]
+    return Timeline(end - window_ms, end, calls.rate if calls else None, tuple(stalls), cycles)
+
+
+def timeline_lines(around: Snapshot, at: int, width: int) -> list[Line]:
     """The call rate above; below it cycles (o, or O when overflowing, x when failed), stalls (!) and the cursor."""
+    timeline = _timeline(around)
     columns, length = max(1, width - 2 * _EDGE), timeline.end - timeline.start
 
     def column(instant: int) -> int:

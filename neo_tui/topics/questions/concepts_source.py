@@ -2,10 +2,14 @@
 
 from pathlib import Path
 
+from neo_tui.core.deployment import Place
 from neo_tui.core.errors import Missing, Unreadable
+from neo_tui.core.reading import Found
+from neo_tui.core.source import Pace, Source
 from neo_tui.core.text import counted
 from neo_tui.io.files import parse_json_lines, read_text
-from neo_tui.io.reader import FileSource, Found, Source, inside
+from neo_tui.io.reader import FileReader, Reader
+from neo_tui.io.readers import Readers
 from neo_tui.topics.questions.concepts import ConceptIndex, parse_concepts
 
 
@@ -23,6 +27,11 @@ def _read_concepts(path: Path) -> Found[ConceptIndex]:
     return Found(index, counted(len(concepts), "concept"), not concepts, bad_nodes + bad_edges)
 
 
-def concepts_source(folder: Path | None) -> Source[ConceptIndex]:
-    nodes, edges = inside(folder, "nodes.jsonl"), inside(folder, "edges.jsonl")
-    return FileSource("concepts", nodes, _read_concepts, companions=edges)
+def _open(readers: Readers) -> Reader[ConceptIndex]:
+    named = readers.path(CONCEPTS_DIR)
+    folder = named.parent if named.suffix == ".jsonl" else named
+    return FileReader([folder / "nodes.jsonl"], _read_concepts, companions=[folder / "edges.jsonl"])
+
+
+CONCEPTS_DIR = Place("concepts", "The concepts folder", ("{data}/concepts",))
+CONCEPTS = Source("concepts", "The concepts that the documentation covers", CONCEPTS_DIR, _open, Pace.COSTLY)

@@ -3,11 +3,15 @@
 from pathlib import Path
 
 from neo_tui.core import values
+from neo_tui.core.deployment import STATE_DIR
 from neo_tui.core.errors import Unreadable
+from neo_tui.core.reading import Found
+from neo_tui.core.source import Pace, Source
 from neo_tui.core.text import counted
 from neo_tui.core.values import Json
 from neo_tui.io.files import parse_json, read_text
-from neo_tui.io.reader import FileSource, Found, Source, inside
+from neo_tui.io.reader import FileReader, Reader
+from neo_tui.io.readers import Readers
 from neo_tui.topics.questions.model import Grouping
 
 GROUPING_FILE = "cache/grouping.json"
@@ -42,6 +46,9 @@ def _read_grouping(path: Path) -> Found[Grouping]:
     return Found(grouping, f"{counted(len(clusters), 'text')} at {threshold:g}, by {grouping.model}")
 
 
-def grouping_source(state_dir: Path | None) -> Source[Grouping]:
+def _open(readers: Readers) -> Reader[Grouping]:
     absent: Found[Grouping] = Found(None, "no question has been embedded", empty=True)
-    return FileSource("grouping", inside(state_dir, GROUPING_FILE), _read_grouping, absent=absent, needs_folder=False)
+    return FileReader(readers.paths(STATE_DIR, GROUPING_FILE), _read_grouping, when_absent=absent, needs_folder=False)
+
+
+GROUPING = Source("grouping", "Our cached grouping of the questions", STATE_DIR, _open, Pace.COSTLY, is_ours=True)

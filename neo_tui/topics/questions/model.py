@@ -11,6 +11,7 @@ from typing import NamedTuple
 from neo_tui.core.settings import Settings
 from neo_tui.core.times import END_OF_TIME
 from neo_tui.topics.questions.concepts import STRONG, ConceptIndex, Match
+from neo_tui.topics.questions.settings import CONCEPT_LIMIT, EMBEDDER, FAQ_MIN_COUNT, SIMILARITY_THRESHOLD
 
 QUESTION_TOOLS = ("ask_knowledge_base", "query_documents")
 GAP_TAG = "[KB_DEMAND_GAP]"
@@ -137,14 +138,14 @@ def assemble_questions(
     settings: Settings,
     last_call_at: int | None,
 ) -> Questions:
-    if grouping and (grouping.threshold != settings.similarity_threshold or settings.embedder == "off"):
+    if grouping and (grouping.threshold != settings[SIMILARITY_THRESHOLD] or settings[EMBEDDER] == "off"):
         grouping = None
     texts = {wording.normalised for wording in wordings}
     return Questions(
         wordings=wordings,
-        faqs=_build_faqs(wordings, grouping, concepts, settings.faq_min_count, settings.concept_limit),
-        min_count=settings.faq_min_count,
-        threshold=settings.similarity_threshold,
+        faqs=_build_faqs(wordings, grouping, concepts, settings[FAQ_MIN_COUNT], settings[CONCEPT_LIMIT]),
+        min_count=settings[FAQ_MIN_COUNT],
+        threshold=settings[SIMILARITY_THRESHOLD],
         method="semantic" if grouping else "exact",
         not_embedded=len(texts.difference(grouping.clusters) if grouping else texts),
         last_call_at=last_call_at,

@@ -2,15 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from neo_tui.core.errors import Missing
 from neo_tui.core.neo import QUERY_LOG
-from neo_tui.core.settings import Settings
+from neo_tui.core.reading import Found
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.text import counted
 from neo_tui.core.times import END_OF_TIME
 from neo_tui.io.database import Anchor, Database, Version, advance_anchor
-from neo_tui.io.reader import Found, Moment, Source
-from neo_tui.topics.questions.concepts import ConceptIndex
+from neo_tui.io.reader import Reader
+from neo_tui.io.readers import Readers
+from neo_tui.topics.databases import KB_DB
+from neo_tui.topics.questions.concepts_source import CONCEPTS
+from neo_tui.topics.questions.grouping_source import GROUPING
 from neo_tui.topics.questions.model import (
     QUESTION_TOOLS,
     Grouping,
@@ -90,21 +96,15 @@ class _Log:
             )
 
 
-class QuestionsSource(Source[Questions]):
+class _QuestionsReader(Reader[Questions]):
     """Reads the concepts and the cached grouping first, since the FAQs follow from all three."""
 
-    def __init__(
-        self,
-        candidates: Sequence[Database],
-        concepts: Source[ConceptIndex],
-        grouping: Source[Grouping],
-        settings: Settings,
-    ) -> None:
-        super().__init__("questions", candidates[0].path if candidates else None)
-        self._candidates = candidates
-        self._concepts = concepts
-        self._grouping = grouping
-        self._settings = settings
+    def __init__(self, readers: Readers) -> None:
+        super().__init__(readers.path(KB_DB))
+        self._candidates = [readers.databases.get(path) for path in readers.paths(KB_DB)]
+        self._concepts = readers[CONCEPTS]
+        self._grouping = readers[GROUPING]
+        self._settings = readers.settings
         self._log: _Log | None = None
         self._seen: object = None
 
@@ -120,12 +120,12 @@ class QuestionsSource(Source[Questions]):
         log.version, self._log = version, log
         return log
 
-    def _read(self, moment: Moment) -> Found[Questions]:
+    def read(self, moment: Moment) -> Found[Questions]:
         log = self._current_log()
         concepts, grouping = self._concepts.read(moment).value, self._grouping.read(moment).value
         seen, self._seen = self._seen, (log, log.anchor, moment.until, concepts, grouping)
-        if self._found and seen == self._seen:
-            return self._found
+        if self.previous and seen == self._seen:
+            return self.previous
         last_call_at = log.database.value(
             f"SELECT CAST(max(timestamp) AS INTEGER) FROM {QUERY_LOG} WHERE timestamp <= ?",
             (END_OF_TIME if moment.until is None else moment.until,),
@@ -135,3 +135,23 @@ class QuestionsSource(Source[Questions]):
         asked = sum(len(wording.asked_at) for wording in wordings)
         problems = [f"skipped {counted(count, 'question')} {why}" for why, count in sorted(log.skipped.items())]
         return Found(questions, counted(asked, "question"), not asked, problems)
+
+
+QUESTIONS = Source(
+    "questions",
+    "The Knowledge Base's log of questions",
+    KB_DB,
+    _QuestionsReader,
+    Pace.COSTLY,
+    reads_history=True,
+    newest=lambda questions: questions.last_call_at,
+)
+QUESTION_SOURCES = (QUESTIONS, CONCEPTS, GROUPING)
+
+
+def regrouped(snapshot: Snapshot, wordings: tuple[Wording, ...], grouping: Grouping | None) -> Snapshot:
+    """The snapshot with FAQs made from other wordings, or with another grouping."""
+    reading = snapshot[QUESTIONS]
+    last_call_at = reading.value.last_call_at if reading.value else None
+    questions = assemble_questions(wordings, grouping, snapshot[CONCEPTS].value, snapshot.settings, last_call_at)
+    return replace(snapshot, readings={**snapshot.readings, QUESTIONS: replace(reading, value=questions)})

@@ -4,14 +4,17 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 
-from neo_tui.core.memo import remember_last
 from neo_tui.core.reading import State
+from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
 from neo_tui.core.times import DAY, midnight, stamp
-from neo_tui.core.view.model import Cell, Column, Drawing, Line, Listing, Page, Row, Span, Tone
+from neo_tui.core.view.model import Cell, Column, Drawing, Line, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import MOST_ROWS, field, figure, muted, sparkline, trouble, when
+from neo_tui.topics.questions.concepts_source import CONCEPTS
+from neo_tui.topics.questions.grouping_source import GROUPING
 from neo_tui.topics.questions.model import GAP_TAG, Faq, Questions, Score
+from neo_tui.topics.questions.source import QUESTIONS
 
 _TREND_DAYS = 10
 _COLUMNS = (
@@ -43,7 +46,6 @@ def _trend(faq: Faq, today: int) -> Drawing:
     return draw
 
 
-@remember_last
 def faq_rows(faqs: Sequence[Faq], today: int) -> list[Row]:
     return [
         Row(
@@ -71,24 +73,24 @@ def _method(questions: Questions) -> Span:
 
 
 def faqs_listing(snapshot: Snapshot, faqs: Sequence[Faq] | None = None) -> Listing:
-    questions, concepts, now = snapshot.questions.shown, snapshot.concepts, snapshot.now
-    notes = trouble(snapshot.questions, now)
+    questions, concepts, now = snapshot[QUESTIONS].shown, snapshot[CONCEPTS], snapshot.now
+    notes = trouble(snapshot[QUESTIONS], now)
     if questions is None:
         return Listing("Frequent questions", notes=notes)
     if concepts.value is None and concepts.state is not State.UNREADABLE:
         notes += [muted("No concept files: guide coverage is unknown, and no gap is claimed")] * bool(questions.faqs)
     else:
         notes += trouble(concepts, now)
-    notes += trouble(snapshot.grouping, now) if snapshot.grouping.problems else []
+    notes += trouble(snapshot[GROUPING], now) if snapshot[GROUPING].problems else []
     empty = (
         f"None was asked {counted(questions.min_count, 'time')}" if questions.wordings else "The question log is empty"
     )
-    rows = faq_rows(questions.faqs if faqs is None else faqs, midnight(now))
+    rows = snapshot.memo(faq_rows, questions.faqs if faqs is None else faqs, midnight(now))
     return Listing("Frequent questions", _COLUMNS, rows, notes, muted(empty), _method(questions))
 
 
 def find_faq(snapshot: Snapshot, cluster_id: str | None) -> Faq | None:
-    questions = snapshot.questions.shown
+    questions = snapshot[QUESTIONS].shown
     return next((faq for faq in questions.faqs if faq.cluster_id == cluster_id), None) if questions else None
 
 
@@ -123,12 +125,12 @@ def faq_page(faq: Faq) -> Page:
 
 
 def gaps_listing(snapshot: Snapshot) -> Listing:
-    questions = snapshot.questions.value
+    questions = snapshot[QUESTIONS].value
     listing = faqs_listing(snapshot, questions.gaps if questions else ())
     rows = [row._replace(cells=(*row.cells[:5], Span(GAP_TAG, Tone.WARNING), *row.cells[6:])) for row in listing.rows]
-    empty = muted("None") if questions and questions.faqs and snapshot.concepts.value else listing.empty
+    empty = muted("None") if questions and questions.faqs and snapshot[CONCEPTS].value else listing.empty
     return replace(
-        listing, title="Documentation gaps", rows=rows, empty="" if snapshot.concepts.value is None else empty
+        listing, title="Documentation gaps", rows=rows, empty="" if snapshot[CONCEPTS].value is None else empty
     )
 
 

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from neo_tui.core.finding import Finding, Level
-from neo_tui.core.memo import remember_last
+from neo_tui.core.rule import rule
 from neo_tui.core.settings import Settings
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
 from neo_tui.core.times import latency, roughly, stamp
 from neo_tui.topics.rem.cycles import Cycle, last_attempt
+from neo_tui.topics.rem.runs_source import ACTIVE_CALL, RUNS
+from neo_tui.topics.rem.settings import FORECAST_CYCLES, OVERFLOW_THRESHOLD
 from neo_tui.topics.rem.trend import fit_trend
 
 _OVERFLOW_ADVICE = (
@@ -18,14 +20,15 @@ _OVERFLOW_ADVICE = (
 )
 
 
+@rule("rem.overflow", needs=[RUNS], evidence="cycles", rank=40)
 def overflow(snapshot: Snapshot) -> Iterator[Finding]:
-    cycle = last_attempt(snapshot.runs.value)
+    """The newest cycle that was not skipped used too much of its cadence."""
+    cycle = last_attempt(snapshot[RUNS].value)
     if cycle is None or not cycle.overflow:
         return
     took = "overflowed" if cycle.ratio is None else f"took {cycle.ratio:.0%} of"
     slowest = f"; {cycle.slowest_phase} was slowest" if cycle.slowest_phase else ""
     yield Finding(
-        "rem.overflow",
         Level.CRITICAL if (cycle.ratio or 0) > 1 else Level.WARNING,
         f"The last cycle {took} its cadence{slowest}",
         _OVERFLOW_ADVICE,
@@ -34,23 +37,21 @@ def overflow(snapshot: Snapshot) -> Iterator[Finding]:
     )
 
 
-@remember_last
 def _forecast(cycles: Sequence[Cycle], settings: Settings) -> Finding | None:
-    last, horizon = last_attempt(cycles), settings.forecast_cycles
+    last, horizon = last_attempt(cycles), settings[FORECAST_CYCLES]
     completed = (cycle for cycle in cycles if cycle.outcome == "completed" and cycle.ratio is not None)
     recent = list(islice(completed, horizon))[::-1]
     if last is None or last.overflow or len(recent) < horizon:
         return None
     trend = fit_trend([cycle.ratio or 0 for cycle in recent])
-    if not trend.rising or trend.level + trend.slope * horizon <= settings.overflow_threshold:
+    if not trend.rising or trend.level + trend.slope * horizon <= settings[OVERFLOW_THRESHOLD]:
         return None
-    remaining = max(1, math.ceil((settings.overflow_threshold - trend.level) / trend.slope))
+    remaining = max(1, math.ceil((settings[OVERFLOW_THRESHOLD] - trend.level) / trend.slope))
     growth = {
         name: fit_trend([cycle.phase_totals.get(name, 0) for cycle in recent]).slope for name in recent[-1].phase_totals
     }
     growing = max(growth, key=growth.__getitem__, default=None)
     return Finding(
-        "rem.overflow-forecast",
         Level.WARNING,
         f"Cycles will overflow in about {counted(remaining, 'cycle')}" + (f"; {growing} is growing" if growing else ""),
         _OVERFLOW_ADVICE,
@@ -59,13 +60,17 @@ def _forecast(cycles: Sequence[Cycle], settings: Settings) -> Finding | None:
     )
 
 
+@rule("rem.overflow-forecast", needs=[RUNS], evidence="cycles", rank=41)
 def overflow_forecast(snapshot: Snapshot) -> Iterator[Finding]:
-    if finding := _forecast(snapshot.runs.value or (), snapshot.settings):
+    """Cycles are growing so steadily that they will soon overflow."""
+    if finding := snapshot.memo(_forecast, snapshot.need(RUNS), snapshot.settings):
         yield finding
 
 
+@rule("rem.failed", needs=[RUNS], evidence="cycles", rank=42)
 def failed(snapshot: Snapshot) -> Iterator[Finding]:
-    cycle = last_attempt(snapshot.runs.value)
+    """The newest cycle that was not skipped failed, or found sessions and digested none."""
+    cycle = last_attempt(snapshot[RUNS].value)
     if cycle is None:
         return
     if cycle.outcome == "failed":
@@ -76,7 +81,6 @@ def failed(snapshot: Snapshot) -> Iterator[Finding]:
     else:
         return
     yield Finding(
-        "rem.failed",
         Level.WARNING,
         summary,
         "Open the cycle for its failure reasons, and check that the model provider answers.",
@@ -85,17 +89,15 @@ def failed(snapshot: Snapshot) -> Iterator[Finding]:
     )
 
 
+@rule("rem.active-call-stale", needs=[ACTIVE_CALL, RUNS], evidence="cycles", rank=43)
 def active_call_stale(snapshot: Snapshot) -> Iterator[Finding]:
-    call, cycles = snapshot.active_call.value, snapshot.runs.value
+    """The active model call started before the newest cycle ended, so it is probably left over."""
+    call, cycles = snapshot[ACTIVE_CALL].value, snapshot[RUNS].value
     if call and call.started_at is not None and cycles and call.is_left_over(cycles):
         yield Finding(
-            "rem.active-call-stale",
             Level.INFO,
             f"The active REM call is {roughly(snapshot.now - call.started_at)} old and probably left over",
             "A killed process leaves this file behind. The next provider call replaces it.",
             tuple(session for session in [call.entry.get("sessionId")] if isinstance(session, str)),
             (f"It started {stamp(call.started_at)}; the newest cycle ended {stamp(cycles[0].completed_at)}",),
         )
-
-
-RULES = (overflow, overflow_forecast, failed, active_call_stale)

@@ -3,15 +3,20 @@
 from collections.abc import Sequence, Sized
 
 from neo_tui.core import values
-from neo_tui.core.memo import remember_last
+from neo_tui.core.screen import Page
 from neo_tui.core.settings import Settings
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import listed
 from neo_tui.core.times import elapsed, latency, midnight, roughly, stamp
 from neo_tui.core.values import Json
-from neo_tui.core.view.model import Block, Cell, Column, Drawing, Line, Listing, Page, Row, Span, Tone
+from neo_tui.core.view.model import Block, Cell, Column, Drawing, Line, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import MOST_ROWS, field, figure, identifier, muted, ratio_bar, sparkline, trouble, when
+from neo_tui.topics.rem.chroma_source import SUMMARIES
 from neo_tui.topics.rem.cycles import Cycle, Phase, parse_cycle, parse_phases
+from neo_tui.topics.rem.graph_source import GRAPH
+from neo_tui.topics.rem.progress import cadence_ms, cycle_running_since
+from neo_tui.topics.rem.runs_source import ACTIVE_CALL, RUNS
+from neo_tui.topics.rem.settings import OVERFLOW_THRESHOLD
 from neo_tui.topics.rem.summaries import Summaries
 
 _TREND_CYCLES = 12
@@ -49,7 +54,7 @@ def _row(cycle: Cycle, settings: Settings, today: int) -> Row:
         identifier(cycle.run_id),
         _outcome(cycle.outcome),
         figure(cycle.wall_clock_ms, latency),
-        ratio_bar(cycle.ratio, settings.overflow_threshold, _tone(cycle)),
+        ratio_bar(cycle.ratio, settings[OVERFLOW_THRESHOLD], _tone(cycle)),
         figure(cycle.ratio, "{:.2f}".format),
         Span("OVERFLOW" if cycle.overflow else "", _tone(cycle)),
         digested,
@@ -58,25 +63,23 @@ def _row(cycle: Cycle, settings: Settings, today: int) -> Row:
     return Row(cycle.run_id, cells)
 
 
-@remember_last
 def _rows(cycles: Sequence[Cycle], settings: Settings, today: int) -> list[Row]:
     return [_row(cycle, settings, today) for cycle in cycles[:MOST_ROWS]]
 
 
 def progress_line(snapshot: Snapshot) -> Line | None:
-    if (since := snapshot.cycle_running_since) is None:
+    if (since := cycle_running_since(snapshot)) is None:
         return None
-    used = (snapshot.now - since) / snapshot.cadence_ms
-    tone = Tone.WARNING if used > snapshot.settings.overflow_threshold else Tone.ACCENT
+    used = (snapshot.now - since) / cadence_ms(snapshot)
+    tone = Tone.WARNING if used > snapshot.settings[OVERFLOW_THRESHOLD] else Tone.ACCENT
     line = [Span("In progress ", tone), Span(f"{elapsed(snapshot.now - since)}, {used:.0%} of cadence")]
-    call = snapshot.active_call.value
-    if call and not call.is_left_over(snapshot.runs.value or ()):
+    call = snapshot[ACTIVE_CALL].value
+    if call and not call.is_left_over(snapshot[RUNS].value or ()):
         waited = "" if call.started_at is None else f"{roughly(snapshot.now - call.started_at)} "
         line.append(muted(f"; {waited}in its {call.step}"))
     return line
 
 
-@remember_last
 def _status(cycles: Sequence[Cycle], summaries: Summaries | None, nodes: Sized | None, is_past: bool) -> Line:
     recent = [cycle.ratio or 0 for cycle in cycles[: _TREND_CYCLES * 4] if cycle.outcome != "skipped"]
     counts = {
@@ -92,13 +95,13 @@ def _status(cycles: Sequence[Cycle], summaries: Summaries | None, nodes: Sized |
 
 
 def cycles_listing(snapshot: Snapshot, limit: int | None = None, *, with_progress: bool = True) -> Listing:
-    cycles = snapshot.runs.shown
-    notes = trouble(snapshot.runs, snapshot.now)
+    cycles = snapshot[RUNS].shown
+    notes = trouble(snapshot[RUNS], snapshot.now)
     if with_progress and (progress := progress_line(snapshot)):
         notes.append(progress)
-    rows = _rows(cycles or (), snapshot.settings, midnight(snapshot.now))
+    rows = snapshot.memo(_rows, cycles or (), snapshot.settings, midnight(snapshot.now))
     empty = "" if cycles is None else muted("No cycle has ended yet")
-    status = _status(cycles or (), snapshot.chroma.value, snapshot.graph.value, snapshot.is_past)
+    status = snapshot.memo(_status, cycles or (), snapshot[SUMMARIES].value, snapshot[GRAPH].value, snapshot.is_past)
     return Listing("REM cycles", _COLUMNS, rows[:limit] if limit else rows, notes, empty, status)
 
 
@@ -172,7 +175,7 @@ def _sessions(entry: Json) -> list[Block]:
 
 
 def cycle_page(entry: Json, settings: Settings) -> Page:
-    cycle = parse_cycle(entry, "", settings.overflow_threshold)
+    cycle = parse_cycle(entry, "", settings[OVERFLOW_THRESHOLD])
     ratio, cadence = figure(cycle.ratio, "{:.2f}".format).text, figure(cycle.cadence_ms, roughly).text
     lines: list[Cell] = [
         field("Outcome", _outcome(cycle.outcome), f", {cycle.reason_code or 'no reason code'}"),

@@ -1,8 +1,11 @@
 """The graph's session nodes, and how many entities point at each."""
 
+from neo_tui.core.reading import Found
+from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.text import counted
 from neo_tui.io.database import Database
-from neo_tui.io.reader import Found, Moment, Source
+from neo_tui.io.reader import Reader
+from neo_tui.topics.databases import GRAPH_DB
 from neo_tui.topics.rem.summaries import SESSION_PREFIX, SessionNodes
 
 _CHUNK = 1000
@@ -16,18 +19,17 @@ _PAGE = f"""
 """
 
 
-class GraphSource(Source[SessionNodes]):
-    def __init__(self, database: Database | None) -> None:
-        super().__init__("graph", database.path if database else None)
+class _GraphReader(Reader[SessionNodes]):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database.path)
         self._database = database
         self._version: object = None
         self._last_change: object = None
 
-    def _read(self, moment: Moment) -> Found[SessionNodes]:
-        assert self._database
+    def read(self, moment: Moment) -> Found[SessionNodes]:
         database, version = self._database, self._database.version()
-        if self._found and version == self._version:
-            return self._found
+        if self.previous and version == self._version:
+            return self.previous
         database.require("Nodes", "id", "data")
         database.require("Edges", "target")
         # Triggers log every change to the graph, so tool calls in the same file cost no reread.
@@ -35,8 +37,8 @@ class GraphSource(Source[SessionNodes]):
         last_change = version.layout, logged or version.content
         unchanged = last_change == self._last_change
         self._version, self._last_change = version, last_change
-        if self._found and unchanged:
-            return self._found
+        if self.previous and unchanged:
+            return self.previous
         nodes = self._session_nodes(database)
         return Found(nodes, counted(len(nodes), "session node"), empty=not nodes)
 
@@ -51,3 +53,12 @@ class GraphSource(Source[SessionNodes]):
                 return nodes
             # An id with bad bytes did not survive decoding, so it cannot say where the next page starts.
             after, skip = (after, skip + _CHUNK) if "\ufffd" in ids[-1] else (ids[-1], 0)
+
+
+GRAPH = Source(
+    "graph",
+    "The graph's session nodes",
+    GRAPH_DB,
+    lambda readers: _GraphReader(readers.database(GRAPH_DB)),
+    Pace.COSTLY,
+)

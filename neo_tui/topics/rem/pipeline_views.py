@@ -2,16 +2,22 @@
 
 from typing import Any
 
-from neo_tui.core.memo import remember_last
 from neo_tui.core.reading import Reading, State
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
 from neo_tui.core.times import midnight, roughly
 from neo_tui.core.view.model import Block, Cell, Column, Line, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import MOST_ROWS, PRESENT_DAY, field, figure, muted, when
+from neo_tui.topics.rem.chroma_source import SUMMARIES
 from neo_tui.topics.rem.cycle_views import cycles_listing, progress_line
+from neo_tui.topics.rem.graph_source import GRAPH
+from neo_tui.topics.rem.handoff_source import HANDOFF
+from neo_tui.topics.rem.progress import entity_count, rem_task, sessions_without_node
+from neo_tui.topics.rem.runs_source import ACTIVE_CALL, RUNS
+from neo_tui.topics.rem.settings import RECENT_LIMIT
 from neo_tui.topics.rem.summaries import CONFLICT_CAP, SessionNodes, Summaries, bare_session_id
 from neo_tui.topics.tasks.model import REM_TASK
+from neo_tui.topics.tasks.source import LEASE, TASKS
 
 _SESSION_COLUMNS = (
     Column("Session", 36),
@@ -39,11 +45,11 @@ def _summaries(summaries: Summaries | None) -> str:
 
 
 def _axes(snapshot: Snapshot) -> list[Line]:
-    chroma, graph, handoff, now = snapshot.chroma, snapshot.graph, snapshot.handoff, snapshot.now
+    chroma, graph, handoff, now = snapshot[SUMMARIES], snapshot[GRAPH], snapshot[HANDOFF], snapshot.now
     nodes = [_unknown(graph, now, "" if graph.last_good is None else f"{len(graph.last_good):,}")]
     if graph.value is not None:
         nodes = [Span(counted(len(graph.value), "session node"))]
-    if missing := snapshot.digested_without_node:
+    if missing := sessions_without_node(snapshot):
         nodes.append(Span(f" · {len(missing):,} digested without one", Tone.CRITICAL))
     conflicts = _unknown(handoff, now, "" if handoff.last_good is None else str(handoff.last_good))
     if handoff.value is not None:
@@ -56,12 +62,14 @@ def _axes(snapshot: Snapshot) -> list[Line]:
 
 
 def _activity(snapshot: Snapshot) -> list[Line]:
-    now, task, lease, call = snapshot.now, snapshot.orchestrator.value, snapshot.lease.value, snapshot.active_call.value
+    now, task, lease, call = snapshot.now, rem_task(snapshot), snapshot[LEASE].value, snapshot[ACTIVE_CALL].value
     progress = progress_line(snapshot)
     if progress:
         state = progress[:2]
+    elif snapshot[TASKS].value is None:
+        state = [_unknown(snapshot[TASKS], now)]
     elif task is None:
-        state = [_unknown(snapshot.orchestrator, now)]
+        state = [Span("between cycles")]
     elif task.last_run_at is not None and task.last_run_at > now:
         state = [muted("its state at this time is not on record")]
     else:
@@ -79,9 +87,9 @@ def _activity(snapshot: Snapshot) -> list[Line]:
         )
     if call:
         since = "" if call.started_at is None else f", {roughly(now - call.started_at)}"
-        stale = muted(", left over" if call.is_left_over(snapshot.runs.value or ()) else "")
+        stale = muted(", left over" if call.is_left_over(snapshot[RUNS].value or ()) else "")
         lines.append(field("Active call", call.description + since, stale))
-    broken = (("Lease", snapshot.lease), ("Active call", snapshot.active_call))
+    broken = (("Lease", snapshot[LEASE]), ("Active call", snapshot[ACTIVE_CALL]))
     return lines + [field(label, _unknown(each, now)) for label, each in broken if each.state is State.UNREADABLE]
 
 
@@ -90,7 +98,6 @@ def pipeline_listing(snapshot: Snapshot) -> Listing:
     return Listing("Pipeline", notes=notes, status=[Span("counts are "), PRESENT_DAY] if snapshot.is_past else "")
 
 
-@remember_last
 def _session_rows(summaries: Summaries | None, nodes: SessionNodes | None, today: int) -> tuple[list[Row], int]:
     """What needs attention comes first, then the newest."""
     listed: list[tuple[str | None, Span, int | None]] = []
@@ -119,19 +126,19 @@ def _session_rows(summaries: Summaries | None, nodes: SessionNodes | None, today
 
 
 def sessions_listing(snapshot: Snapshot) -> Listing:
-    rows, total = _session_rows(snapshot.chroma.value, snapshot.graph.value, midnight(snapshot.now))
+    rows, total = snapshot.memo(_session_rows, snapshot[SUMMARIES].value, snapshot[GRAPH].value, midnight(snapshot.now))
     status = [muted(f"first {MOST_ROWS:,} of {total:,} " if total > MOST_ROWS else "")] + [
         PRESENT_DAY
     ] * snapshot.is_past
-    empty = muted("Unknown" if snapshot.chroma.value is None else "No session has a summary yet")
+    empty = muted("Unknown" if snapshot[SUMMARIES].value is None else "No session has a summary yet")
     return Listing("Sessions", _SESSION_COLUMNS, rows, empty=empty, status=status)
 
 
 def rem_text(snapshot: Snapshot, session_id: str | None) -> list[Block]:
     blocks: list[Block] = [pipeline_listing(snapshot)]
     if session_id is not None:
-        blocks.append(field("Entities", figure(snapshot.entity_count(session_id)), muted(f" for {session_id}")))
-    blocks.append(cycles_listing(snapshot, snapshot.settings.recent_limit, with_progress=False))
-    if missing := snapshot.digested_without_node:
+        blocks.append(field("Entities", figure(entity_count(snapshot, session_id)), muted(f" for {session_id}")))
+    blocks.append(cycles_listing(snapshot, snapshot.settings[RECENT_LIMIT], with_progress=False))
+    if missing := sessions_without_node(snapshot):
         blocks.append(Listing("Digested without a node", notes=missing))
     return blocks

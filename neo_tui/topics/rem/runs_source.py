@@ -5,15 +5,22 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from neo_tui.core.errors import Unreadable
-from neo_tui.core.neo import ACTIVE_CALL_FILE
-from neo_tui.core.text import counted
+from neo_tui.core.deployment import Deployment, Place
+from neo_tui.core.errors import NeoTuiError, Unreadable, cause_of
+from neo_tui.core.neo import ACTIVE_CALL_FILE, run_file_name
+from neo_tui.core.reading import Found
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.source import Moment, Source
+from neo_tui.core.text import counted, listed
 from neo_tui.core.values import Json
 from neo_tui.io.files import fingerprint_of, numbered_lines, parse_json, read_text
-from neo_tui.io.reader import FileSource, Found, Moment, Source, cause_of, inside
+from neo_tui.io.reader import FileReader, Reader
 from neo_tui.topics.rem.cycles import ActiveCall, Cycle, parse_active_call, parse_cycle
+from neo_tui.topics.rem.settings import OVERFLOW_THRESHOLD
 
 _LINES_TRIED = 100
+
+RUN_FOLDER = Place("runs", "The REM run folder", ("{data}/rem-runs",), "NEO_REM_RUN_STATE_DIR", made_on_first_use=True)
 
 
 class RunFile(NamedTuple):
@@ -72,19 +79,18 @@ def list_run_files(folder: Path) -> dict[str, os.stat_result]:
     return found
 
 
-class RunsSource(Source[tuple[Cycle, ...]]):
-    def __init__(self, folder: Path | None, threshold: float) -> None:
-        super().__init__("runs", folder)
+class _RunsReader(Reader[tuple[Cycle, ...]]):
+    def __init__(self, folder: Path, threshold: float) -> None:
+        super().__init__(folder)
         self._folder = folder
         self._threshold = threshold
         self._seen: dict[str, object] = {}
         self._files: dict[str, RunFile] = {}
 
-    def _read(self, moment: Moment) -> Found[tuple[Cycle, ...]]:
-        assert self._folder
+    def read(self, moment: Moment) -> Found[tuple[Cycle, ...]]:
         seen = {name: fingerprint_of(status) for name, status in list_run_files(self._folder).items()}
-        if self._found and seen == self._seen:
-            return self._found
+        if self.previous and seen == self._seen:
+            return self.previous
         self._files = {
             name: self._files[name]
             if self._seen.get(name) == mark
@@ -100,10 +106,47 @@ class RunsSource(Source[tuple[Cycle, ...]]):
         return Found(tuple(cycles), counted(len(cycles), "run"), empty=not cycles, problems=problems)
 
 
-def active_call_source(folder: Path | None) -> Source[ActiveCall]:
-    def parse(path: Path) -> Found[ActiveCall]:
-        call = parse_active_call(parse_json(read_text(path)))
-        return Found(call, call.description)
+def _read_active_call(path: Path) -> Found[ActiveCall]:
+    call = parse_active_call(parse_json(read_text(path)))
+    return Found(call, call.description)
 
-    absent: Found[ActiveCall] = Found(None, "no provider call is under way", empty=True)
-    return FileSource("active_call", inside(folder, ACTIVE_CALL_FILE), parse, absent=absent)
+
+def read_cycle(deployment: Deployment, snapshot: Snapshot, run_id: str) -> Json:
+    """A run's whole entry. The start of its id is enough, with or without `rem-`."""
+    cycles, folder = snapshot[RUNS].shown, deployment.path(RUN_FOLDER)
+    if cycles is None or folder is None:
+        raise NeoTuiError(f"the run folder is {snapshot[RUNS].why_unknown}")
+    found = [cycle for cycle in cycles if cycle.run_id == run_id][:1]
+    if not found and run_id:
+        found = [cycle for cycle in cycles if cycle.run_id.startswith((run_id, f"rem-{run_id}"))]
+    if len(found) > 1:
+        raise NeoTuiError(f"{run_id} could be {listed([cycle.run_id for cycle in found])}")
+    if not found:
+        broken = (problem for problem in snapshot[RUNS].problems if problem.startswith(run_file_name(run_id)))
+        raise NeoTuiError(next(broken, f"no run {run_id} in {folder}"))
+    try:
+        return read_run_entry(folder / found[0].file_name, deployment.settings[OVERFLOW_THRESHOLD])
+    except (Unreadable, OSError) as error:
+        raise NeoTuiError(f"cannot read {found[0].file_name}: {cause_of(error)}") from None
+
+
+RUNS = Source(
+    "runs",
+    "One file for each REM cycle, newest first",
+    RUN_FOLDER,
+    lambda readers: _RunsReader(readers.path(RUN_FOLDER), readers.settings[OVERFLOW_THRESHOLD]),
+    as_of=lambda cycles, at: tuple(cycle for cycle in cycles if cycle.completed_at <= at),
+    newest=lambda cycles: cycles[0].completed_at if cycles else None,
+    why_expected=lambda snapshot: "every deployment has it",
+)
+ACTIVE_CALL = Source(
+    "active_call",
+    "The model call that a REM cycle is waiting for",
+    RUN_FOLDER,
+    lambda readers: FileReader(
+        readers.paths(RUN_FOLDER, ACTIVE_CALL_FILE),
+        _read_active_call,
+        when_absent=Found(None, "no provider call is under way", empty=True),
+    ),
+    as_of=lambda call, at: call if (call.started_at or 0) <= at else None,
+)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from neo_tui.core import values
-from neo_tui.core.memo import remember_last
 from neo_tui.core.values import Json
 
 CONFLICT_CAP = 5  # Neo keeps no more, so five means "five or more"
@@ -68,7 +67,6 @@ def bare_session_id(given: str) -> str:
     return given[len(SESSION_PREFIX) :] if given.lower().startswith(SESSION_PREFIX) else given
 
 
-@remember_last
 def digested_without_node(summaries: Summaries | None, nodes: SessionNodes | None) -> tuple[str, ...] | None:
     if summaries is None or nodes is None:
         return None

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from neo_tui.core import values
-from neo_tui.core.memo import remember_last
 from neo_tui.core.settings import Settings
 from neo_tui.core.text import counted, listed
 from neo_tui.core.values import Json
 from neo_tui.topics.history.model import Ledger
 from neo_tui.topics.residue.markers import PARTIAL_PROMOTED, Marker, Residue, parse_lost_row
+from neo_tui.topics.residue.settings import BUDGET, PROVIDER, STRATEGY
 from neo_tui.topics.residue.verdict import (
     ACCEPTED_LOSS,
     ESCALATE,
@@ -119,7 +119,7 @@ class Judgement:
 
 
 def repair_context(settings: Settings) -> Context:
-    return Context(settings.strategy_version, settings.provider, settings.context_budget)
+    return Context(settings[STRATEGY], settings[PROVIDER], settings[BUDGET])
 
 
 def judge(marker: Marker, ledger: Ledger, context: Context) -> tuple[Judgement, ...]:
@@ -133,7 +133,6 @@ def judge(marker: Marker, ledger: Ledger, context: Context) -> tuple[Judgement, 
     return tuple(judged)
 
 
-@remember_last
 def judge_both(
     memory: Marker | None, knowledge: Marker | None, ledger: Ledger, settings: Settings
 ) -> tuple[Judgement, ...]:

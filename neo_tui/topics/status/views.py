@@ -1,10 +1,13 @@
 """Findings, and the sources behind them."""
 
+from neo_tui.core.deployment import Deployment
 from neo_tui.core.finding import Finding, Level
 from neo_tui.core.reading import State
+from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.text import listed, shorten
-from neo_tui.core.view.model import Cell, Column, Line, Listing, Page, Row, Span, Tone
+from neo_tui.core.text import counted, listed, shorten
+from neo_tui.core.times import roughly, stamp
+from neo_tui.core.view.model import Block, Cell, Column, Line, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import field, muted
 
 _WORDS = {Level.CRITICAL: "CRIT", Level.WARNING: "WARN", Level.UNKNOWN: "UNKN", Level.INFO: "INFO"}
@@ -32,16 +35,42 @@ def findings_listing(snapshot: Snapshot) -> Listing:
         "Findings",
         (Column("", 4), Column(""), Column("", 26, needs=110)),
         rows,
-        empty=muted("Reading…") if snapshot.is_loading else Span("Nothing is wrong that the sources can show", Tone.OK),
+        empty=muted("Reading…") if snapshot.is_loading else muted(coverage(snapshot).capitalize()),
     )
 
 
-def explanation(finding: Finding) -> list[Cell]:
-    lines: list[Cell] = [[*headline(finding), muted(f"  [{finding.code}]")]]
-    lines += [[Span(" " * 6), muted(line)] for line in finding.evidence]
+def explanation(finding: Finding, now: int) -> list[Cell]:
+    """A finding in full: its headline, since when, its cause, its evidence and the next step."""
+    notes = []
+    if finding.since is not None:
+        notes.append(f"Since {stamp(finding.since)} UTC, {roughly(now - finding.since)} ago")
+    if finding.cause:
+        notes.append(f"A symptom of {finding.cause.code}: {finding.cause.summary}")
+    if finding.silenced_until is not None:
+        notes.append(f"Silenced until {stamp(finding.silenced_until)} UTC")
+    notes += finding.evidence
     if finding.subjects and not any(finding.subjects[0] in line for line in (finding.summary, *finding.evidence)):
-        lines.append([Span(" " * 6), muted(listed([shorten(each, 40) for each in finding.subjects]))])
-    return [*lines, advice(finding)]
+        notes.append(listed([shorten(each, 40) for each in finding.subjects[:4]] + list(finding.subjects[4:])))
+    lines: list[Cell] = [[*headline(finding), muted(f"  [{finding.code}]")]]
+    return [*lines, *([Span(" " * 6), muted(note)] for note in notes), advice(finding)]
+
+
+def coverage(snapshot: Snapshot) -> str:
+    """What an OK covers, in a few words."""
+    neos = [reading for source, reading in snapshot.readings.items() if not source.is_ours]
+    seen = sum(reading.is_seen for reading in neos)
+    if seen == len(neos):
+        return f"no fault in any of the {seen} sources"
+    return f"no fault in the {counted(seen, 'source')} that could be read; {len(neos) - seen} not seen"
+
+
+def not_seen_listing(snapshot: Snapshot) -> Listing:
+    """The sources about which the level says nothing, with those that share a reason on one line."""
+    names: dict[str, list[str]] = {}
+    for reading in snapshot.not_seen:
+        names.setdefault(reading.why_unknown if reading.is_recorded else reading.detail, []).append(reading.name)
+    notes: list[Cell] = [[Span(f"{', '.join(group)}: "), muted(why)] for why, group in names.items()]
+    return Listing("Not seen", notes=notes or [muted("Every source was read")])
 
 
 def sources_listing(snapshot: Snapshot) -> Listing:
@@ -51,27 +80,36 @@ def sources_listing(snapshot: Snapshot) -> Listing:
             (
                 reading.name,
                 Span(reading.state, _STATE_TONES.get(reading.state, Tone.MUTED)),
-                "; ".join(filter(None, (reading.detail, *reading.problems[:3]))),
+                "; ".join(filter(None, (reading.detail, reading.doubt, *reading.problems[:3]))),
                 muted(reading.path or ""),
             ),
         )
-        for reading in snapshot.readings
+        for reading in snapshot.readings.values()
     ]
     columns = (Column("Source", 13), Column("State", 10), Column("Detail"), Column("Path", needs=100, keeps_end=True))
     return Listing("Sources", columns, rows)
 
 
 def source_page(snapshot: Snapshot, name: str) -> Page:
-    reading = next(reading for reading in snapshot.readings if reading.name == name)
-    lines = [field("State", reading.state), field("Path", reading.path or "none"), field("Detail", reading.detail)]
+    source, reading = next(pair for pair in snapshot.readings.items() if pair[0].name == name)
+    facts = {"Holds": source.help, "State": reading.state, "Path": reading.path or "none", "Detail": reading.detail}
+    facts |= {"In doubt": reading.doubt, "Named by": source.place.flag}
+    lines = [field(label, text) for label, text in facts.items() if text]
     return Page(f"Source {name}", lines + [field("Skipped", each) for each in reading.problems[:100]], reading.path)
 
 
-def status_text(snapshot: Snapshot) -> list[Cell]:
+def deployment_name(deployment: Deployment) -> str:
+    return f"{deployment.name or deployment.label} on {deployment.host}"
+
+
+def status_text(deployment: Deployment, snapshot: Snapshot) -> list[Block]:
     """The first line stands alone, as Nagios and cron mail show it."""
-    worst = snapshot.findings[0].summary if snapshot.level is not Level.OK else "nothing is wrong"
+    summary = coverage(snapshot) if snapshot.level is Level.OK else snapshot.findings[0].summary
+    if silenced := sum(finding.silenced_until is not None for finding in snapshot.findings):
+        summary = f"{summary.replace('no fault', 'no other fault', 1)}; {counted(silenced, 'finding')} silenced"
     # Nagios reads whatever follows a bar as performance data.
-    lines: list[Cell] = [[Span(snapshot.level.upper(), Tone(snapshot.level)), Span(f": {worst.replace('|', '/')}")]]
+    first = [Span(snapshot.level.upper(), Tone(snapshot.level)), Span(f": {summary.replace('|', '/')}")]
+    blocks: list[Block] = [first, muted(f"{deployment_name(deployment)}, as of {stamp(snapshot.now)} UTC")]
     for finding in snapshot.findings:
-        lines += ["", *explanation(finding)]
-    return lines
+        blocks += ["", *explanation(finding, snapshot.now)]
+    return [*blocks, not_seen_listing(snapshot)] if snapshot.not_seen else blocks

@@ -4,16 +4,19 @@ import os
 import struct
 import subprocess
 import sys
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from neo_tui.core import values
 from neo_tui.core.errors import Missing
 from neo_tui.core.neo import TELEMETRY_TABLES
+from neo_tui.core.reading import Found
+from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.text import byte_size
 from neo_tui.io.database import Database
-from neo_tui.io.reader import Found, Moment, Source
+from neo_tui.io.reader import Reader
+from neo_tui.io.readers import Readers
+from neo_tui.topics.databases import GRAPH_DB, KB_DB
 from neo_tui.topics.storage.model import DatabaseSize, LogSize
 
 _WAL_INDEX = struct.Struct("=16xI76xI")  # frames written, and frames checkpointed
@@ -43,14 +46,14 @@ def _graph_log_rows(database: Database) -> int | None:
     return values.count(database.value(f"SELECT {span}")) or 0
 
 
-class StorageSource(Source[tuple[DatabaseSize, ...]]):
-    def __init__(self, main: Database | None, others: Sequence[Database]) -> None:
-        databases = list(dict.fromkeys([*([main] if main else []), *others]))
-        super().__init__("storage", databases[0].path if databases else None)
-        self._databases = databases
+class StorageReader(Reader[tuple[DatabaseSize, ...]]):
+    def __init__(self, readers: Readers) -> None:
+        paths = [*readers.paths(GRAPH_DB), *readers.paths(KB_DB)]
+        super().__init__(paths[0])
+        self._databases = list(dict.fromkeys(map(readers.databases.get, paths)))
         self._measured: dict[Database, tuple[object, DatabaseSize]] = {}
 
-    def _read(self, moment: Moment) -> Found[tuple[DatabaseSize, ...]]:
+    def read(self, moment: Moment) -> Found[tuple[DatabaseSize, ...]]:
         sizes: list[DatabaseSize] = []
         wanted = set(TELEMETRY_TABLES)
         for database in self._databases:
@@ -65,7 +68,7 @@ class StorageSource(Source[tuple[DatabaseSize, ...]]):
             raise Missing("no such file or directory")
         self.path = sizes[0].path
         found = Found(tuple(sizes), " and ".join(byte_size(size.file_bytes) for size in sizes))
-        return self._found if self._found == found else found
+        return self.unless_unchanged(found)
 
     def _measure(self, database: Database) -> DatabaseSize:
         version, real = database.version(), database.path.resolve()
@@ -90,3 +93,13 @@ class StorageSource(Source[tuple[DatabaseSize, ...]]):
             )
             self._measured[database] = mark, known
         return replace(known, free_disk_bytes=free_disk)
+
+
+STORAGE = Source(
+    "storage",
+    "The size of each database, and what fills it",
+    GRAPH_DB,
+    StorageReader,
+    Pace.COSTLY,
+    other_places=(KB_DB,),
+)

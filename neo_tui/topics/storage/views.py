@@ -6,6 +6,7 @@ from neo_tui.core.times import roughly, stamp
 from neo_tui.core.view.model import Cell, Column, Line, Listing, Row, Span
 from neo_tui.core.view.parts import PRESENT_DAY, field, figure, muted, trouble
 from neo_tui.topics.storage.model import DatabaseSize
+from neo_tui.topics.storage.source import STORAGE
 
 _LOG_COLUMNS = (Column("Table", 16), Column("Rows", 11, numeric=True), Column("Oldest", 22), Column("File"))
 
@@ -24,8 +25,8 @@ def _lines(size: DatabaseSize) -> list[Line]:
 
 
 def storage_listing(snapshot: Snapshot) -> Listing:
-    sizes = snapshot.storage.shown or ()
-    notes: list[Cell] = [*trouble(snapshot.storage, snapshot.now), *(line for size in sizes for line in _lines(size))]
+    sizes = snapshot[STORAGE].shown or ()
+    notes: list[Cell] = [*trouble(snapshot[STORAGE], snapshot.now), *(line for size in sizes for line in _lines(size))]
     if sizes:
         notes.append(muted(sizes[0].pruning_outlook))
     return Listing("Storage", notes=notes, status=PRESENT_DAY if snapshot.is_past else "")
@@ -33,7 +34,7 @@ def storage_listing(snapshot: Snapshot) -> Listing:
 
 def logs_listing(snapshot: Snapshot) -> Listing:
     rows = []
-    for size in snapshot.storage.shown or ():
+    for size in snapshot[STORAGE].shown or ():
         for log in size.logs:
             oldest = muted("-")
             if log.oldest_at is not None:
@@ -47,4 +48,4 @@ def logs_listing(snapshot: Snapshot) -> Listing:
             estimate = figure(size.graph_log_rows, "~{:,}".format)
             about = muted(f"about {byte_size(size.graph_log_bytes)}")
             rows.append(Row("GraphLog", ("GraphLog", estimate, about, muted(_file_name(size).removesuffix(".sqlite")))))
-    return Listing("Logs", _LOG_COLUMNS, rows, empty=muted("Unknown" if snapshot.storage.shown is None else "None"))
+    return Listing("Logs", _LOG_COLUMNS, rows, empty=muted("Unknown" if snapshot[STORAGE].shown is None else "None"))

@@ -11,10 +11,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from neo_tui.core import values
+from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import Missing, ModelUnavailable, NeoTuiError, Unreadable, UsageError
 from neo_tui.core.settings import Settings
 from neo_tui.io.http import request_json
 from neo_tui.topics.questions.clustering.linkage import Vectors
+from neo_tui.topics.questions.settings import EMBEDDER, ENDPOINT_HOST, ENDPOINT_KEY, ENDPOINT_MODEL, MODEL
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _MODEL_BATCH = 16
@@ -90,14 +92,14 @@ def _load(folder: Path, scratch: str) -> Any:
 
 
 class EndpointEmbedder:
-    def __init__(self, settings: Settings) -> None:
-        if not settings.endpoint_host or not settings.endpoint_model:
+    def __init__(self, settings: Settings, key: str) -> None:
+        if not settings[ENDPOINT_HOST] or not settings[ENDPOINT_MODEL]:
             raise UsageError("the endpoint needs NEO_OPENAI_COMPATIBLE_HOST and NEO_OPENAI_COMPATIBLE_EMBEDDING_MODEL")
-        host = settings.endpoint_host.strip().rstrip("/").removesuffix("/v1")
-        self.name = f"endpoint:{settings.endpoint_model}"
+        host = settings[ENDPOINT_HOST].strip().rstrip("/").removesuffix("/v1")
+        self.name = f"endpoint:{settings[ENDPOINT_MODEL]}"
         self._url = f"{host if '://' in host else 'http://' + host}/v1/embeddings"
-        self._model = settings.endpoint_model
-        self._headers = {"Authorization": f"Bearer {settings.endpoint_key.strip()}"} if settings.endpoint_key else {}
+        self._model = settings[ENDPOINT_MODEL]
+        self._headers = {"Authorization": f"Bearer {key.strip()}"} if key else {}
 
     def phrase(self, question: str) -> str:
         return question
@@ -123,9 +125,10 @@ class EndpointEmbedder:
         return vectors
 
 
-def chosen_embedder(settings: Settings, *, may_write: bool) -> Embedder:
-    if settings.embedder == "off":
+def chosen_embedder(deployment: Deployment, *, may_write: bool) -> Embedder:
+    settings = deployment.settings
+    if settings[EMBEDDER] == "off":
         raise ModelUnavailable("the embedder is off")
-    if settings.embedder == "endpoint":
-        return EndpointEmbedder(settings)
-    return LocalEmbedder(settings.model, may_write=may_write)
+    if settings[EMBEDDER] == "endpoint":
+        return EndpointEmbedder(settings, deployment.secrets[ENDPOINT_KEY])
+    return LocalEmbedder(settings[MODEL], may_write=may_write)

@@ -1,0 +1,72 @@
+"""The config file."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.core import kinds
+from neo_tui.core.errors import Unreadable, UsageError, cause_of
+from neo_tui.core.kinds import Kind
+from neo_tui.io.files import read_text
+
+CONFIG_VERSION = 1
+ROOT_KEY = "root"
+
+_MAX_BYTES = 1024 * 1024
+
+
+def default_config_path(environ: Mapping[str, str], home: Path) -> Path:
+    named = Path(environ.get("XDG_CONFIG_HOME", ""))  # the specification says to ignore a relative one
+    return (named if named.is_absolute() else home / ".config") / "neo-tui" / "config.toml"
+
+
+def read_config(path: Path) -> dict[str, object]:
+    """The file's parsed values, by key."""
+    import tomllib
+
+    try:
+        text = read_text(path, _MAX_BYTES).replace("\r\n", "\n").replace("\r", "\n")
+        try:
+            table = tomllib.loads(text)
+        except tomllib.TOMLDecodeError:
+            table = tomllib.loads(text.replace("\xa0", " "))  # pasted from a web page
+    except (OSError, Unreadable) as error:
+        raise UsageError(f"cannot read the config file {path}: {cause_of(error)}") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from None
+    if table.pop("version", CONFIG_VERSION) not in (CONFIG_VERSION, str(CONFIG_VERSION)):
+        raise UsageError(f"{path}: this neo-tui reads only version = {CONFIG_VERSION}")
+    try:
+        return parse_table(table)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def parse_table(table: Mapping[str, object]) -> dict[str, object]:
+    known: dict[str, Kind[object]] = {ROOT_KEY: kinds.PATH, **{place.name: kinds.PATH for place in CATALOGUE.places}}
+    known |= {setting.key: setting.kind for setting in CATALOGUE.settings if setting.in_config_file}
+    parsed = {}
+    for written, value in _entries(table, known):
+        if (key := _normal(written)) not in known:
+            import difflib
+
+            hint = "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(key, known, 1))
+            raise UsageError(f"unknown key {written}{hint}")
+        try:
+            parsed[key] = known[key].parse(value)
+        except UsageError as error:
+            raise UsageError(f"{written}: {error}") from None
+    return parsed
+
+
+def _normal(key: str) -> str:
+    return key.lower().replace("-", "_")
+
+
+def _entries(table: Mapping[str, object], known: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """Each value with its dotted key. A table that is itself a setting, such as the key map, stays whole."""
+    for key, value in table.items():
+        if isinstance(value, dict) and _normal(key) not in known:
+            yield from ((f"{key}.{inner}", inner_value) for inner, inner_value in value.items())
+        else:
+            yield key, value

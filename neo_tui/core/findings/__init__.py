@@ -1,1 +1,0 @@
-"""Small pure rules that say what is wrong. `diagnose` runs them all."""

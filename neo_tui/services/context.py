@@ -1,0 +1,80 @@
+"""The `Context` that queries, reports and actions really get."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.core.context import Progress
+from neo_tui.core.deployment import Deployment
+from neo_tui.core.errors import Cancelled
+from neo_tui.core.memo import Memo
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.source import Moment, Source
+from neo_tui.io.clock import Clock, wall_clock
+from neo_tui.io.database import Database, Databases
+from neo_tui.services.snapshots import moment_of, read_snapshot
+
+if TYPE_CHECKING:
+    from neo_tui.core.report import Section
+
+
+@dataclass
+class Job:
+    """One query, report or action under way, which another thread can stop."""
+
+    deployment: Deployment
+    databases: Databases
+    operator: str = ""
+    wall_clock: Clock = wall_clock
+    on_progress: Progress | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+    memo: Memo = field(default_factory=Memo)
+    shown: Snapshot | None = None
+    """The snapshot on the screen, for work that the monitor started."""
+
+    @property
+    def moment(self) -> Moment:
+        return moment_of(self.deployment, self.wall_clock)
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.stop.is_set()
+
+    @property
+    def sections(self) -> "Sequence[Section]":
+        return CATALOGUE.sections
+
+    def clock(self) -> int:
+        return self.wall_clock()
+
+    def read(self, *sources: Source[Any]) -> Snapshot:
+        return read_snapshot(self.deployment, sources or None, self.wall_clock)
+
+    def latest(self, *sources: Source[Any]) -> Snapshot:
+        return self.shown if self.shown and not self.shown.is_loading else self.read(*sources)
+
+    def database(self, path: Path) -> Database:
+        return self.databases.get(path)
+
+    def progress(self, done: int, total: int) -> None:
+        if self.on_progress:
+            self.on_progress(done, total)
+
+    def stop_if_cancelled(self) -> None:
+        if self.is_cancelled:
+            raise Cancelled("stopped")
+
+    def on(self, deployment: Deployment) -> "Job":
+        """The same job, with other settings or for another instant."""
+        return replace(self, deployment=deployment)
+
+
+@contextmanager
+def open_job(deployment: Deployment, **options: Any) -> Iterator[Job]:
+    """A job with connections of its own, which are closed when the block ends."""
+    with closing(Databases()) as databases:
+        yield Job(deployment, databases, **options)

@@ -1,0 +1,102 @@
+"""Rules about the evidence itself. They hold for every source, by what its declaration says."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from neo_tui.core import kinds
+from neo_tui.core.finding import Finding, Level
+from neo_tui.core.reading import State
+from neo_tui.core.rule import rule
+from neo_tui.core.settings import Setting
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.source import CLOCK_SKEW_MS, Pace, Source
+from neo_tui.core.text import listed
+from neo_tui.core.times import DAY, roughly, stamp
+
+INACTIVE_AFTER = Setting(
+    "deployment.inactive_after",
+    kinds.DURATION_OR_OFF,
+    DAY,
+    "How old the newest record of any source may be; 0 allows any age",
+)
+
+
+def _why_untrusted(snapshot: Snapshot, source: Source[Any]) -> str | None:
+    reading = snapshot[source]
+    if reading.state is State.UNREADABLE:
+        return reading.detail
+    if reading.state is State.MISSING:
+        proof = reading.doubt or (source.why_expected(snapshot) if source.why_expected else None)
+        return f"{reading.detail}, although {proof}" if proof else None
+    return reading.doubt or None
+
+
+@rule("source.unreadable", evidence="sources", rank=80)
+def unreadable(snapshot: Snapshot) -> Iterator[Finding]:
+    """A source cannot be read, has not answered in time, has lost its newest records, or is missing although it was
+    named or is known to have existed."""
+    by_path: dict[str, list[tuple[Source[Any], str]]] = {}
+    for source, reading in snapshot.readings.items():
+        if why := _why_untrusted(snapshot, source):
+            # Everything in a folder that was named and is not there has one cause.
+            is_misnamed = reading.state is State.MISSING and reading.doubt
+            by_path.setdefault(source.place.name if is_misnamed else reading.path or reading.name, []).append(
+                (source, why)
+            )
+    for scope, untrusted in by_path.items():
+        source, why = min(
+            untrusted, key=lambda pair: (pair[0].pace is not Pace.LIVE, len(snapshot[pair[0]].path or ""))
+        )
+        reading = snapshot[source]
+        verb = "read" if reading.value is None else "trust"
+        check = f"Check the path and its owner, or switch it off with `{source.place.flag} off`."
+        yield Finding(
+            Level.UNKNOWN,
+            f"Cannot {verb} {source.name}: {why} ({reading.path})",
+            f"Nothing is known about it, good or bad. {check} `neo-tui sources` lists every source.",
+            (reading.path or source.name,),
+            tuple(f"{each.name} is {snapshot[each].state}: {cause}" for each, cause in untrusted),
+            scope,
+            since=reading.last_good_at,
+            key_advice=f"Nothing is known about it, good or bad. {check}",
+            evidence_row=source.name,
+        )
+
+
+@rule("clock.ahead", evidence="sources", rank=75)
+def clock_ahead(snapshot: Snapshot) -> Iterator[Finding]:
+    """Records are dated over a minute after this machine's clock. Everything is judged without them."""
+    ahead = {reading.name: reading.ahead_at for reading in snapshot.readings.values() if reading.ahead_at}
+    if ahead and not snapshot.is_past:
+        yield Finding(
+            Level.WARNING,
+            f"Records are dated up to {roughly(max(ahead.values()) - snapshot.now)} in the future, in {listed(list(ahead))}",
+            "Compare `date -u` here with the clock of whatever wrote them. They are left out until their time comes.",
+            tuple(ahead),
+            tuple(f"The latest record of {name} is dated {stamp(at)} UTC" for name, at in ahead.items()),
+        )
+
+
+def newest_records(snapshot: Snapshot) -> dict[str, int]:
+    """When Neo last wrote to each source that can tell."""
+    readable = ((source, each.value) for source, each in snapshot.readings.items() if each.value is not None)
+    dated = ((source.name, source.newest(value)) for source, value in readable if source.newest and not source.is_ours)
+    return {name: at for name, at in dated if at and at <= snapshot.now + CLOCK_SKEW_MS}
+
+
+@rule("deployment.inactive", evidence="sources", rank=5)
+def inactive(snapshot: Snapshot) -> Iterator[Finding]:
+    """No record in any source is under a day old: Neo is stopped, or this is a stale copy."""
+    limit, newest = snapshot.settings[INACTIVE_AFTER], newest_records(snapshot)
+    if snapshot.is_loading or not limit or not newest:
+        return
+    name = max(newest, key=newest.__getitem__)
+    if snapshot.now - newest[name] >= limit:
+        yield Finding(
+            Level.WARNING,
+            f"Nothing has been recorded for {roughly(snapshot.now - newest[name])}: Neo is stopped, or this is a stale copy",
+            "Check that Neo runs, and that it writes here. Under Docker its files are in volumes: use `--compose PROJECT`.",
+            evidence=(f"The newest record is in {name}, from {stamp(newest[name])} UTC",),
+            since=newest[name],
+            evidence_row=name,
+        )

@@ -1,0 +1,12 @@
+"""The thresholds for disk use."""
+
+from neo_tui.core import kinds
+from neo_tui.core.settings import Setting
+
+CHECKPOINT_BLOCKED_MIB = Setting(
+    "storage.checkpoint_blocked_mib", kinds.WHOLE, 64, "How much of the WAL may await a checkpoint"
+)
+WAL_OVERSIZED_MIB = Setting(
+    "storage.wal_oversized_mib", kinds.WHOLE, 256, "The size at which a mostly dead WAL file is mentioned"
+)
+DISK_LOW_MIB = Setting("storage.disk_low_mib", kinds.WHOLE, 1024, "The least free disk that is no finding")

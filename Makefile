@@ -10,11 +10,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[mcp,embeddings]'
+	$(BIN)/python -m pip install --quiet --editable '.[mcp,embeddings,notify]'
 	touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/python -m pip install --quiet --editable '.[mcp,embeddings,dev]'
+	$(BIN)/python -m pip install --quiet --editable '.[mcp,embeddings,notify,dev]'
 	touch $@
 
 install: .venv/.installed ## Install neo-tui and its extras into .venv

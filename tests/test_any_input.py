@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neo_tui.cli import main, reading
-from neo_tui.config.layers import read_config
+from neo_tui.config.file import read_config
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.view.layout import as_text, lay_out, plain
 from neo_tui.serve.prometheus import SnapshotCollector
+from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.questions.calibration import read_labelled
 from neo_tui.topics.status.incident_report import incident_report
 from neo_tui.ui.screens import SCREENS
@@ -155,7 +156,7 @@ def test_arbitrary_values_in_every_table(tmp_path_factory, values):
         neo.sql("INSERT INTO mc_event_loop_block VALUES (?, ?, ?, ?)", (a, b, c, d), (NOW, d, e, f))
         neo.sql("INSERT OR IGNORE INTO Nodes VALUES ('session:' || ?, NULL, ?)", (a, b), (c, '{"label": "SESSION"}'))
     assert not CONTROL.search(everything_shown(neo))
-    assert neo.snapshot().calls.value is not None
+    assert neo.snapshot()[CALLS].value is not None
 
 
 @given(st.binary() | st.text("group,text\n\"'=[]{}.:1 ;").map(str.encode) | anything.map(json.dumps).map(str.encode))

@@ -10,8 +10,12 @@ from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, iso
 from neo_tui.core.view.layout import as_text
 from neo_tui.topics.calls import views as calls
+from neo_tui.topics.rem.chroma_source import SUMMARIES
+from neo_tui.topics.rem.graph_source import GRAPH
+from neo_tui.topics.rem.runs_source import RUNS
 from neo_tui.topics.residue import views as residue
 from neo_tui.topics.residue.settle import plan_settle
+from neo_tui.topics.residue.source import judgements
 from neo_tui.topics.storage import views as storage
 from tests.support.neo import MEMORY, NOON, NOW, Neo, lost
 
@@ -112,18 +116,18 @@ class TestPipeline:
     def test_nodes_with_a_user_id_count(self, neo):
         neo.nodes(neo.summaries(10, "s", graphDigested=True))
         neo.sql("UPDATE Nodes SET user_id = 'shared', data = json_set(data, '$.properties.userId', 'shared')")
-        assert (len(neo.snapshot().graph.value), levels(neo)) == (10, {})
+        assert (len(neo.snapshot()[GRAPH].value), levels(neo)) == (10, {})
 
     def test_a_missing_folder_is_not_an_empty_one_and_no_count_stops_at_2000(self, neo):
         neo.nodes(neo.summaries(2624, "s", graphDigested=True))
         snapshot = neo.snapshot()
-        assert (snapshot.runs.state, len(snapshot.chroma.value.digested), len(snapshot.graph.value)) == (
+        assert (snapshot[RUNS].state, len(snapshot[SUMMARIES].value.digested), len(snapshot[GRAPH].value)) == (
             "empty",
             2624,
             2624,
         )
         neo.runs.rmdir()
-        assert (neo.snapshot().runs.state, neo.snapshot().runs.path) == ("missing", str(neo.runs))
+        assert (neo.snapshot()[RUNS].state, neo.snapshot()[RUNS].path) == ("missing", str(neo.runs))
         assert neo.findings()["source.unreadable"].subjects == (str(neo.runs),)
 
     @pytest.fixture
@@ -177,7 +181,7 @@ class TestPipeline:
         neo.summaries(1, "pending", **revised, dreamCompletedRevision="A", dreamStateRevision="A")
         neo.summaries(2, "parked", **revised, dreamStateRevision="B")
         neo.summaries(3, "digested", **revised, dreamCompletedRevision="B")
-        found = neo.snapshot().chroma.value
+        found = neo.snapshot()[SUMMARIES].value
         assert [len(found.pending), len(found.parked), len(found.digested)] == [1, 2, 3]
 
 
@@ -187,7 +191,7 @@ class TestCycles:
         neo.cycle(NOW - HOUR, took, cycleOverflowSignal=None, cycleOverflowRatio=None)
         neo.idle_cycle(NOW)
         assert levels(neo).get("rem.overflow") == level
-        assert neo.snapshot().runs.value[1].ratio == pytest.approx(took / HOUR)
+        assert neo.snapshot()[RUNS].value[1].ratio == pytest.approx(took / HOUR)
 
     def test_completed_and_ok_can_mean_nothing_was_digested(self, neo):
         neo.cycle(NOW, digested=0, sessions=4)
@@ -225,7 +229,7 @@ class TestRepair:
     def test_an_aborted_repair_with_a_bare_id(self, neo):
         aborted = {"phase": "memory-core-repair-aborted", "aborted": [MEMORY], "partialPromoted": []}
         neo.marker(["bare-id"], loadedCount=22_552, **aborted)
-        (judgement,) = neo.snapshot().judgements
+        (judgement,) = judgements(neo.snapshot())
         assert judgement.marker.standing == "aborted, nothing promoted, resumable"
         assert judgement.verdict.non_terminal_reasons == ("unknown",)
         assert "never be accepted" in judgement.obstacle
@@ -241,7 +245,7 @@ class TestRepair:
     )
     def test_systemic(self, neo, rows, size, systemic):
         neo.marker(lost(rows), sourceCount=size)
-        assert neo.snapshot().judgements[0].residue.is_systemic is systemic
+        assert judgements(neo.snapshot())[0].residue.is_systemic is systemic
 
     def test_real_residue_comes_with_the_way_out(self, neo):
         neo.marker(lost(1, "document-missing"))

@@ -67,7 +67,7 @@ def _command_first(arguments: list[str]) -> list[str]:
 def _run(arguments: list[str]) -> int:
     failed, misused = (_UNKNOWN_STATUS, _UNKNOWN_STATUS) if arguments[0] in _STATUS_COMMANDS else (1, 2)
     try:
-        return cli.main(arguments, "neo-tui", standalone_mode=False) or 0
+        return cli.main(arguments, "neo-tui", standalone_mode=False, obj=arguments) or 0
     except click.ClickException as error:
         error.show()
         return misused

@@ -42,19 +42,6 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def operator_name(flag: str | None, environ: Mapping[str, str]) -> str:
-    """Who acts, for the ledger."""
-    import getpass
-
-    for name in (flag, environ.get("NEO_TUI_OPERATOR"), environ.get("SUDO_USER")):
-        if name and name.strip():
-            return name.strip()
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's uid often has no name
-        return f"uid {os.getuid()}"
-
-
 @dataclass(frozen=True)
 class Invocation:
     """The common options that a command was given."""
@@ -66,6 +53,8 @@ class Invocation:
 
     @property
     def operator(self) -> str:
+        from neo_tui.io.journal import operator_name
+
         return operator_name(self.operator_flag, os.environ)
 
     def locate(self, settings: Mapping[Setting[Any], object] | None = None, *, required: bool = True) -> Deployment:

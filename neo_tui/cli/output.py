@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.text import clean
 from neo_tui.core.view.model import Block, Tone
 
@@ -51,26 +50,6 @@ def emit(as_json: bool, document: "Json", blocks: Callable[[], Sequence[Block]])
 
     # ASCII only, so that no control character in the data reaches a terminal.
     click.echo(json.dumps(portable(document), indent=2))
-
-
-def confirmed(
-    plan: Sequence[Block], question: str, *, yes: bool, as_json: bool, refusal: str | None, idle: bool = False
-) -> bool:
-    """Shows the plan. Without `--yes` it asks on a terminal, and is a dry run anywhere else.
-
-    A plan that is `idle` would change nothing, so there is nothing to ask.
-    """
-    if yes and refusal:
-        raise NeoTuiError(refusal)
-    show(plan, err=as_json)
-    if yes or idle:
-        return not idle
-    if refusal or not sys.stdin.isatty():
-        warn(f"nothing was changed: {refusal or 'pass --yes to go ahead'}")
-        return False
-    if not click.confirm(question, default=False, err=True):
-        raise NeoTuiError("declined; nothing was changed")
-    return True
 
 
 @contextmanager

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from neo_tui.cli.options import POSITIVE, Invocation, common_options, yes_option
-from neo_tui.cli.output import confirmed, emit, progress_bar, warn
+from neo_tui.cli.options import Invocation, common_options, yes_option
+from neo_tui.cli.output import emit, progress_bar, warn
 from neo_tui.core.errors import NeoTuiError, UsageError
 
 if TYPE_CHECKING:
-    from neo_tui.config.locate import Deployment
+    from neo_tui.core.deployment import Deployment
     from neo_tui.core.snapshot import Snapshot
 
 _embedder_option = click.option(
@@ -21,7 +21,7 @@ _embedder_option = click.option(
     help="Default: local. The endpoint is the deployment's own model server.",
 )
 _model_option = click.option("--model", help="The local model: a name on the Hugging Face hub, or a folder.")
-_min_count_option = click.option("--min-count", type=POSITIVE, help="How often makes a FAQ. Default: 3.")
+_min_count_option = click.option("--min-count", type=click.IntRange(min=1), help="How often makes a FAQ. Default: 3.")
 _threshold_option = click.option(
     "--threshold", type=click.FloatRange(0, 1, min_open=True), help="The cosine that joins wordings. Default: 0.75."
 )
@@ -30,8 +30,9 @@ _threshold_option = click.option(
 def _grouped(
     deployment: "Deployment", threshold: float | None, progress_lines: bool = False
 ) -> tuple["Snapshot", list[str]]:
-    from neo_tui.services.snapshots import QUESTION_SOURCES, read_snapshot, with_settings
+    from neo_tui.services.snapshots import read_snapshot, with_settings
     from neo_tui.topics.questions.embedding import group_by_meaning
+    from neo_tui.topics.questions.source import QUESTION_SOURCES
 
     if threshold is not None and math.isnan(threshold):
         raise UsageError("--threshold must be a number")
@@ -49,7 +50,7 @@ def _grouped(
 
 
 @click.command()
-@click.option("--limit", type=POSITIVE, default=25, help="How many to list. Default: 25.")
+@click.option("--limit", type=click.IntRange(min=1), default=25, help="How many to list. Default: 25.")
 @_min_count_option
 @_threshold_option
 @_embedder_option

@@ -8,16 +8,17 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from neo_tui.catalogue import CATALOGUE
 from neo_tui.config.locate import DATA_FOLDER, DEMO_LABEL_FILE, locate
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, iso
 from neo_tui.core.values import Json
 from neo_tui.demo import script, stores
 from neo_tui.io.clock import Clock, wall_clock
-from neo_tui.io.journal import Journal
 from neo_tui.recording import ActionRecorder, CycleRecorder, QueryRecorder, ToolCallRecorder
+from neo_tui.services.actions import run_action
+from neo_tui.services.context import open_job
 from neo_tui.services.snapshots import read_snapshot
-from neo_tui.topics.residue.acknowledge import acknowledge
 from neo_tui.topics.residue.source import RESIDUE_SOURCES, judgements
 
 _CYCLES = 30
@@ -196,8 +197,11 @@ class Demo:
         stores.write_json(self._data / "maintenance" / "defrag-state" / "auto-accepted-loss-state.json", state)
         deployment = locate({"root": str(self._root)}, {"HOME": str(self._root)}, Path())
         judgement = judgements(read_snapshot(deployment, RESIDUE_SOURCES))[-1]
-        journal = Journal(deployment, "demo", lambda: self._began - 3 * HOUR)
-        acknowledge(journal, judgement.collection, judgement.verdict.fingerprint or "", "Both are test sessions")
+        answers = {"collection": judgement.collection, "fingerprint": judgement.verdict.fingerprint}
+        answers |= {"note": "Both are test sessions", "accept_systemic": False}
+        action = next(each for each in CATALOGUE.actions if each.command == "ack")
+        with open_job(deployment, operator="demo", wall_clock=lambda: self._began - 3 * HOUR) as job:
+            run_action(job, action, action.plan(job, answers), answers)
 
     def _write_orchestrator(self, *, running: bool) -> None:
         started = self._began - _LAST_CYCLE_STARTED

@@ -50,9 +50,9 @@ def fingerprint_of(status: os.stat_result) -> object:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _check_size(text: str) -> None:
-    if len(text) > MAX_VALUES and sum(map(text.count, ",[{")) > MAX_VALUES:
-        raise Unreadable(f"it holds over {MAX_VALUES:,} values")
+def _check_size(text: str, most_values: int = MAX_VALUES) -> None:
+    if len(text) > most_values and sum(map(text.count, ",[{")) > most_values:
+        raise Unreadable(f"it holds over {most_values:,} values")
 
 
 def _check_nesting(value: object) -> None:
@@ -69,8 +69,8 @@ def _check_nesting(value: object) -> None:
     raise Unreadable(f"it is nested over {MAX_NESTING} levels deep")
 
 
-def parse_json(text: str) -> Any:
-    _check_size(text)
+def parse_json(text: str, *, most_values: int = MAX_VALUES) -> Any:
+    _check_size(text, most_values)
     try:
         value = json.loads(text)  # unlike orjson, it takes NaN and lone surrogates, which real files hold
     except json.JSONDecodeError as error:

@@ -6,13 +6,12 @@ It records none of its calls: a finished row of ours in the watched database wou
 import inspect
 import json
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired, get_args, get_origin, get_type_hints
 
 import pydantic
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
-from typing_extensions import NotRequired, get_args, get_origin, get_type_hints
 
 from neo_tui import __version__
 from neo_tui.catalogue import CATALOGUE

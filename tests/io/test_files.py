@@ -8,6 +8,8 @@ import pytest
 
 from neo_tui.core.times import HOUR, MINUTE, iso
 from neo_tui.io import files
+from neo_tui.topics.rem.runs_source import RUNS
+from neo_tui.topics.residue.source import REPAIR, judgements
 from tests.support.neo import MEMORY, NOON, NOW, lost
 from tests.support.tools import NEO_TUI
 
@@ -43,9 +45,9 @@ def test_the_last_line_counts_unless_it_is_torn(neo):
     entry = neo.cycle(NOW)
     (path,) = neo.runs.iterdir()
     path.write_text(path.read_text() + json.dumps(entry | {"outcome": "failed"}) + "\n")
-    assert neo.snapshot().runs.value[0].outcome == "failed"
+    assert neo.snapshot()[RUNS].value[0].outcome == "failed"
     path.write_text(path.read_text() + '{"runId": "rem-')
-    runs = neo.snapshot().runs
+    runs = neo.snapshot()[RUNS]
     assert runs.value[0].outcome == "failed"
     assert "line 3: not valid JSON" in runs.problems[0]
 
@@ -111,7 +113,7 @@ def test_no_cut_of_a_marker_reads_as_no_residue(neo, cli):
 )
 def test_residue_of_the_wrong_type_is_unreadable(neo, fields):
     neo.marker(**fields)
-    assert neo.snapshot().repair.state == "unreadable"
+    assert neo.snapshot()[REPAIR].state == "unreadable"
 
 
 def test_a_preview_escalates_with_its_count_unless_it_is_whole(neo, cli):
@@ -132,7 +134,7 @@ def test_a_marker_without_residue_keys_is_not_no_residue(neo, cli):
 
 def test_source_count_belongs_to_the_named_collection_alone(neo):
     neo.marker(sourceCount=10, unrecoverableByCollection={MEMORY: lost(1), "other": lost(1)})
-    assert [each.residue.is_systemic for each in neo.snapshot().judgements] == [True, False]
+    assert [each.residue.is_systemic for each in judgements(neo.snapshot())] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,9 @@ import pytest
 from neo_tui.cli import main
 from neo_tui.core.times import DAY, HOUR
 from neo_tui.io import gentle_writer
+from neo_tui.topics.history.source import LEDGER
 from neo_tui.topics.residue.acknowledge import acknowledge
+from neo_tui.topics.residue.source import judgements
 from neo_tui.topics.storage.telemetry_archive import read_archive
 from tests.support.neo import MEMORY, NOW, lost
 
@@ -28,10 +30,10 @@ class Ack:
         self.command = ["ack", MEMORY, "--fingerprint", neo.fingerprint(), "--note", "why"]
 
     def nothing_is_lost(self, neo):
-        return neo.snapshot().ledger.state in ("ok", "empty")
+        return neo.snapshot()[LEDGER].state in ("ok", "empty")
 
     def is_done(self, neo):
-        return neo.snapshot().judgements[0].verdict.outcome == "accepted-loss"
+        return judgements(neo.snapshot())[0].verdict.outcome == "accepted-loss"
 
 
 class Settle:

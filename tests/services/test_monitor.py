@@ -10,6 +10,8 @@ from neo_tui.core.times import HOUR, MINUTE
 from neo_tui.services import monitor as monitor_module
 from neo_tui.services.file_events import FileEvents
 from neo_tui.services.monitor import Monitor
+from neo_tui.topics.calls.source import CALLS
+from neo_tui.topics.rem.runs_source import RUNS
 from tests.support.neo import NOW, lost
 from tests.support.tools import contents, eventually
 
@@ -64,7 +66,7 @@ def test_without_file_events_every_source_that_is_deleted_and_made_again_recover
     assert counts(monitor.snapshot) == {2}
     shutil.rmtree(neo.data)
     eventually(lambda: counts(monitor.snapshot) == {None})
-    calls = monitor.snapshot.calls
+    calls = monitor.snapshot[CALLS]
     assert (calls.state, calls.last_good.total_calls, calls.last_good_at) == ("missing", 2, NOW)
     neo.create_database()
     fill(neo, 3)
@@ -85,7 +87,7 @@ def test_without_the_timer_file_events_alone_follow_a_folder_that_is_made_again(
         def is_seen(ended=ended):
             neo.cycle(ended)
             time.sleep(0.3)
-            return [cycle.completed_at for cycle in monitor.snapshot.runs.value or ()] == [ended]
+            return [cycle.completed_at for cycle in monitor.snapshot[RUNS].value or ()] == [ended]
 
         eventually(is_seen)
 
@@ -96,7 +98,7 @@ def test_a_database_copied_over_in_place_is_read_afresh(neo, start, tmp_path):
     neo.calls([NOW - MINUTE] * 3)
     monitor = start()
     subprocess.run(["cp", backup, neo.db], check=True)
-    eventually(lambda: (log := monitor.snapshot.calls.value) and log.total_calls == 2)
+    eventually(lambda: (log := monitor.snapshot[CALLS].value) and log.total_calls == 2)
 
 
 def test_watching_writes_nothing_and_holds_no_read_open(neo, start):

@@ -23,6 +23,9 @@ def unavailable(what):
 
 
 def shared(relative):
+    """The samples are not in the repository, so a fork has none, and its CI skips the tests that need them."""
+    if not SHARED.exists():
+        pytest.skip(f"{SHARED} is not available")
     if not (SHARED / relative).exists():
         unavailable(SHARED / relative)
     return SHARED / relative

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.residue.acknowledge import acknowledge
 from tests.support.neo import MEMORY, NOW, Neo, lost
 from tests.support.tools import unavailable
@@ -27,7 +28,7 @@ def as_user(uid, work, *arguments):
 
 
 def read_calls(neo):
-    calls = neo.snapshot().calls
+    calls = neo.snapshot()[CALLS]
     return calls.state, calls.detail
 
 

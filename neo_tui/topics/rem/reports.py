@@ -1,9 +1,9 @@
 """The `rem` and `cycle` commands, and their MCP tools."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import NotRequired, cast
 
-from typing_extensions import NotRequired, TypedDict
+from typing_extensions import TypedDict
 
 from neo_tui.core import kinds
 from neo_tui.core.context import Context

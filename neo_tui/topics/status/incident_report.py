@@ -30,7 +30,8 @@ def incident_report(context: Context, snapshot: Snapshot, since: int) -> str:
     parts = [
         f"# Neo incident report: {snapshot.level.upper()}",
         _fenced([f"{deployment_name(context.deployment)}, from {stamp(since)} to {stamp(snapshot.now)} UTC"]),
-        f"By neo-tui {__version__}. Arguments, results, error text, and agent, user and MCP-session ids are left out.{past}",
+        f"By neo-tui {__version__}. Arguments, results, error text, "
+        f"and agent, user and MCP-session ids are left out.{past}",
         "## Findings",
     ]
     for finding in snapshot.findings:

@@ -70,7 +70,7 @@ def clock_ahead(snapshot: Snapshot) -> Iterator[Finding]:
     if ahead and not snapshot.is_past:
         yield Finding(
             Level.WARNING,
-            f"Records are dated up to {roughly(max(ahead.values()) - snapshot.now)} in the future, in {listed(list(ahead))}",
+            f"Records are dated up to {roughly(max(ahead.values()) - snapshot.now)} ahead, in {listed(list(ahead))}",
             "Compare `date -u` here with the clock of whatever wrote them. They are left out until their time comes.",
             tuple(ahead),
             tuple(f"The latest record of {name} is dated {stamp(at)} UTC" for name, at in ahead.items()),
@@ -94,8 +94,8 @@ def inactive(snapshot: Snapshot) -> Iterator[Finding]:
     if snapshot.now - newest[name] >= limit:
         yield Finding(
             Level.WARNING,
-            f"Nothing has been recorded for {roughly(snapshot.now - newest[name])}: Neo is stopped, or this is a stale copy",
-            "Check that Neo runs, and that it writes here. Under Docker its files are in volumes: use `--compose PROJECT`.",
+            f"No record for {roughly(snapshot.now - newest[name])}: Neo is stopped, or this is a stale copy",
+            "Check that Neo runs and writes here. Under Docker its files are in volumes: use `--compose PROJECT`.",
             evidence=(f"The newest record is in {name}, from {stamp(newest[name])} UTC",),
             since=newest[name],
             evidence_row=name,

@@ -4,6 +4,8 @@ from contextlib import closing
 import pytest
 
 from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.topics.calls.source import CALLS
+from neo_tui.topics.rem.runs_source import RUNS
 from tests.support.neo import NOON, NOW, SHAPES, Neo
 
 
@@ -44,7 +46,7 @@ def test_unfinished_means_both_columns_are_null(neo, calls):
     found = calls("--limit", 1)
     assert [call["callId"] for call in found["unfinishedCalls"]] == [older]
     assert (found["totalUnfinished"], found["olderUnfinished"], found["tools"][0]["failures"]) == (2, 1, 0)
-    assert [call.call_id for call in neo.snapshot().calls.value.unfinished] == [older, newer]
+    assert [call.call_id for call in neo.snapshot()[CALLS].value.unfinished] == [older, newer]
 
 
 def test_the_past_has_no_later_call_and_no_later_ending(neo, calls):
@@ -85,7 +87,7 @@ def test_an_unreadable_log_is_unknown_not_zero(neo, calls, damage, state, cause)
         None,
         [],
     )
-    assert (snapshot.calls.state, snapshot.runs.state) == (state, "ok")
+    assert (snapshot[CALLS].state, snapshot[RUNS].state) == (state, "ok")
     assert cause in found["problems"][0]
     assert [finding.code for finding in snapshot.findings] == ["source.unreadable"]
 

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from neo_tui.topics.questions.source import QUESTIONS
 from tests.support.neo import NOW
 
 KEYS = ["rotate the key", "key rotation", "key rotation"]
@@ -56,7 +57,7 @@ def saved(neo):
 
 def test_a_second_run_embeds_only_new_texts_and_the_monitor_reads_the_cache(neo, cli, endpoint):
     neo.ask(*KEYS)
-    assert neo.snapshot().questions.value.method == "exact"
+    assert neo.snapshot()[QUESTIONS].value.method == "exact"
     (faq,) = cli("faqs", "--json").json["faqs"]
     assert (faq["variants"], faq["count"]) == (["key rotation", "rotate the key"], 3)
     assert endpoint.keys == {("/v1/embeddings", "Bearer SECRET")}
@@ -64,7 +65,7 @@ def test_a_second_run_embeds_only_new_texts_and_the_monitor_reads_the_cache(neo,
     endpoint.asked.clear()
     neo.ask(*["swap the key"] * 4)
     cli("status")
-    live = neo.snapshot().questions.value
+    live = neo.snapshot()[QUESTIONS].value
     assert (live.method, live.not_embedded, [each.count for each in live.faqs], endpoint.asked) == (
         "semantic",
         1,
@@ -79,7 +80,7 @@ def test_trying_another_threshold_leaves_the_monitors_grouping_alone(neo, cli, e
     neo.ask(*KEYS, "key theme")
     assert cli("faqs", "--json").json["faqs"][0]["count"] == 3
     assert cli("faqs", "--threshold", "0.6", "--json").json["faqs"][0]["count"] == 4
-    assert neo.snapshot().questions.value.faqs[0].count == 3
+    assert neo.snapshot()[QUESTIONS].value.faqs[0].count == 3
 
 
 def test_without_a_model_it_falls_back_and_says_so_and_never_tries_the_endpoint(neo, cli, endpoint):

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from neo_tui.services.monitor import Monitor
+from neo_tui.topics.rem.chroma_source import SUMMARIES
+from neo_tui.topics.rem.runs_source import RUNS
 from tests.support.neo import NOW
 from tests.support.tools import free_port, serving
 
@@ -47,11 +49,11 @@ def chroma(tmp_path_factory):
 
 
 def test_file_and_server_give_every_summary(neo, chroma):
-    by_file, by_server = (neo.snapshot(chroma=chroma[route]).chroma.value for route in ("file", "server"))
+    by_file, by_server = (neo.snapshot(chroma=chroma[route])[SUMMARIES].value for route in ("file", "server"))
     assert [len(by_file.digested), len(by_file.pending), len(by_file.parked)] == [1050, 1050, 525]
     assert by_server == by_file
     for route in chroma.values():
-        absent = neo.snapshot(chroma=route, session_collection="other").chroma
+        absent = neo.snapshot(chroma=route, session_collection="other")[SUMMARIES]
         assert (absent.state, absent.detail) == ("missing", "it has no collection other in default_database")
 
 
@@ -60,7 +62,7 @@ def test_a_server_that_hangs_holds_up_neither_the_screen_nor_status(neo, cli):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         monitor, seen = Monitor(neo.deployment(chroma=url)), []
-        monitor.on_snapshot = lambda: seen.append((monitor.snapshot.runs.state, monitor.snapshot.chroma.state))
+        monitor.on_snapshot = lambda: seen.append((monitor.snapshot[RUNS].state, monitor.snapshot[SUMMARIES].state))
         monitor.start()
         try:
             result = cli("status", "--chroma", url)

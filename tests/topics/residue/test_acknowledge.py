@@ -5,9 +5,11 @@ import pytest
 
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.times import HOUR, iso
-from neo_tui.services.journal import operator_name
+from neo_tui.io.journal import operator_name
+from neo_tui.topics.history.source import LEDGER
 from neo_tui.topics.residue.acknowledge import acknowledge, revoke
 from neo_tui.topics.residue.policy import apply_policy, plan_policy
+from neo_tui.topics.residue.source import judgements
 from tests.support.neo import MEMORY, NOW, lost
 from tests.support.tools import NEO_TUI
 
@@ -17,7 +19,7 @@ def accept(neo, collection=MEMORY, **options):
 
 
 def outcomes(neo, **flags):
-    return [judgement.verdict.outcome for judgement in neo.snapshot(**flags).judgements]
+    return [judgement.verdict.outcome for judgement in judgements(neo.snapshot(**flags))]
 
 
 def test_the_record_and_its_effect(neo, cli):
@@ -98,7 +100,7 @@ def test_stale_says_what_differs(neo):
     accept(neo)
     neo.marker([*lost(1), {"id": "row-1", "reason": "embedding-context-exceeded"}, *lost(1, prefix="new")])
     apply_policy(neo.journal(), plan_policy(neo.journal(), "add", "document-empty"), "why")
-    (judgement,) = neo.snapshot(provider="gemini", context_budget="8", strategy_version="v2").judgements
+    (judgement,) = judgements(neo.snapshot(provider="gemini", context_budget="8", strategy_version="v2"))
     assert judgement.why == "acknowledgement is stale"
     assert judgement.changes == (
         "1 row added: new-0",
@@ -152,7 +154,7 @@ def test_a_torn_last_line_loses_no_record_and_swallows_none(neo):
     assert outcomes(neo) == ["accepted-loss"]
     revoke(neo.journal(), MEMORY, "why")
     assert (len(neo.ledger()), outcomes(neo)) == (2, ["escalate"])
-    assert "skipped line 2" in neo.snapshot().ledger.problems[0]
+    assert "skipped line 2" in neo.snapshot()[LEDGER].problems[0]
 
 
 def test_a_ledger_from_a_newer_release_is_neither_guessed_at_nor_added_to(neo):

@@ -1,0 +1,144 @@
+"""Writes docs/reference/ from the declarations, so that the tables cannot disagree with the code."""
+
+from pathlib import Path
+from typing import NotRequired, get_args, get_origin, get_type_hints
+
+import click
+from typing_extensions import is_typeddict
+
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.cli import cli
+from neo_tui.core.report import summary_of
+from neo_tui.core.rule import CHECK_FAILED
+from neo_tui.services.reports import document_type
+
+FOLDER = Path(__file__).with_name("reference")
+
+
+def code(text):
+    return f"`{text}`" if text else ""
+
+
+def table(headings, rows):
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
+
+
+def page(title, introduction, *parts):
+    note = "<!-- `make docs` writes this page from the declarations in the code. -->"
+    return "\n\n".join([note, f"# {title}", introduction, *parts]) + "\n"
+
+
+def outline(shape):
+    """The keys of a JSON document, such as `{sources: [{name, path}]}`, or "" for a plain value."""
+    if is_typeddict(shape):
+        keys = (
+            name + ("?" if get_origin(hint) is NotRequired else "") + (f": {inner}" if (inner := outline(hint)) else "")
+            for name, hint in get_type_hints(shape, include_extras=True).items()
+        )
+        return "{" + ", ".join(keys) + "}"
+    inner = next(filter(None, map(outline, get_args(shape))), "")
+    is_list = getattr(get_origin(shape), "__name__", "") in ("list", "Sequence", "tuple")
+    return f"[{inner}]" if inner and is_list else inner
+
+
+def leaf_commands(group, prefix=""):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        if isinstance(command, click.Group):
+            yield from leaf_commands(command, f"{prefix}{name} ")
+        else:
+            yield prefix + name, command
+
+
+def options_table(command, names):
+    context = click.Context(command)
+    records = (each.get_help_record(context) for each in command.params if each.name in names)
+    rows = [[code(flag), text] for flag, text in filter(None, records)]
+    return [table(["Option", "Meaning"], rows)] if rows else []
+
+
+def commands_page():
+    commands = dict(leaf_commands(cli))
+    common = set.intersection(*({each.name for each in command.params} for command in commands.values()))
+    reports = {report.command: report for report in CATALOGUE.reports}
+    parts = ["## Options of every command", *options_table(commands["status"], common)]
+    for name, command in commands.items():
+        usage = " ".join(["neo-tui", name, *command.collect_usage_pieces(click.Context(command))])
+        parts += [f"## {name}", f"`{usage}`", " ".join(command.help.split())]
+        parts += options_table(command, {each.name for each in command.params} - common)
+        if name in reports:
+            parts.append(f"JSON: `{outline(document_type(reports[name]))}`")
+    return page("Command reference", "[Commands](../commands.md) explains what they have in common.", *parts)
+
+
+def settings_page():
+    rows = [
+        [
+            code(each.key if each.in_config_file else ""),
+            code(each.kind.show(each.default) if each.default not in ("", None) else ""),
+            code(each.variable),
+            each.help + (f": {', '.join(map(code, each.kind.choices))}" if each.kind.choices else ""),
+        ]
+        for each in sorted(CATALOGUE.settings, key=lambda each: ("." in each.key, each.key))
+    ]
+    introduction = "[Configuration](../configuration.md) explains where each can be set."
+    return page("Settings", introduction, table(["Key", "Default", "Variable", "Meaning"], rows))
+
+
+def sources_page():
+    places = [
+        [code(each.flag), code(each.variable), each.help, ", else ".join(map(code, each.defaults))]
+        for each in CATALOGUE.places
+    ]
+    sources = [
+        [code(each.name), each.help, code(each.place.flag), each.pace.value, "yes" if each.has_history else "no"]
+        for each in CATALOGUE.sources
+    ]
+    return page(
+        "Places and sources",
+        "Each flag takes a path or `off`, and is also a key of the config file, such as `state_dir`. `{data}` is the\n"
+        "checkout's `.neo-ai-data`.",
+        table(["Flag", "Variable", "What it is", "Default"], places),
+        "A source that keeps no history shows the present even during a rewind.",
+        table(["Source", "Holds", "Place", "Read", "History"], sources),
+    )
+
+
+def findings_page():
+    rows = [
+        [code(rule.code), summary_of(rule.check), ", ".join(code(source.name) for source in rule.needs)]
+        for rule in CATALOGUE.rules
+    ]
+    rows.append([code(CHECK_FAILED), "A rule raised an exception. The others still ran.", ""])
+    introduction = (
+        "A rule is skipped while a source that it needs is not seen. The [runbook](../runbook.md) says what to do."
+    )
+    return page("Findings", introduction, table(["Code", "When", "Needs"], sorted(rows)))
+
+
+def metrics_page():
+    rows = [[code(each.name), ", ".join(map(code, each.labels)), each.help] for each in CATALOGUE.metrics]
+    introduction = "[Prometheus](../prometheus.md) explains how to collect them."
+    return page("Metrics", introduction, table(["Metric", "Labels", "Value"], sorted(rows)))
+
+
+def mcp_page():
+    parts = []
+    for report in sorted((each for each in CATALOGUE.reports if each.tool), key=lambda each: each.tool):
+        rows = [[code(each.mcp_name), each.help] for each in report.fields if each.mcp_name]
+        parts += [f"## {report.tool}", summary_of(report.answer)]
+        parts += [table(["Argument", "Meaning"], rows)] if rows else []
+        parts.append(f"JSON: `{outline(document_type(report))}`")
+    return page("MCP tools", "[The MCP server](../mcp.md) explains how to connect. Durations are milliseconds.", *parts)
+
+
+def pages():
+    writers = (commands_page, settings_page, sources_page, findings_page, metrics_page, mcp_page)
+    return {FOLDER / f"{write.__name__.removesuffix('_page')}.md": write() for write in writers}
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")

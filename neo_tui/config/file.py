@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from neo_tui.catalogue import CATALOGUE
 from neo_tui.core import kinds
@@ -43,7 +44,7 @@ def read_config(path: Path) -> dict[str, object]:
 
 
 def parse_table(table: Mapping[str, object]) -> dict[str, object]:
-    known: dict[str, Kind[object]] = {ROOT_KEY: kinds.PATH, **{place.name: kinds.PATH for place in CATALOGUE.places}}
+    known: dict[str, Kind[Any]] = {ROOT_KEY: kinds.PATH, **{place.name: kinds.PATH for place in CATALOGUE.places}}
     known |= {setting.key: setting.kind for setting in CATALOGUE.settings if setting.in_config_file}
     parsed = {}
     for written, value in _entries(table, known):

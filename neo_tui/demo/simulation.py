@@ -197,7 +197,7 @@ class Demo:
         stores.write_json(self._data / "maintenance" / "defrag-state" / "auto-accepted-loss-state.json", state)
         deployment = locate({"root": str(self._root)}, {"HOME": str(self._root)}, Path())
         judgement = judgements(read_snapshot(deployment, RESIDUE_SOURCES))[-1]
-        answers = {"collection": judgement.collection, "fingerprint": judgement.verdict.fingerprint}
+        answers: Json = {"collection": judgement.collection, "fingerprint": judgement.verdict.fingerprint}
         answers |= {"note": "Both are test sessions", "accept_systemic": False}
         action = next(each for each in CATALOGUE.actions if each.command == "ack")
         with open_job(deployment, operator="demo", wall_clock=lambda: self._began - 3 * HOUR) as job:

@@ -71,7 +71,7 @@ def _tool(deployment: Deployment, report: Report) -> Callable[..., CallToolResul
         return CallToolResult(content=[TextContent(type="text", text=json.dumps(content))], structured_content=content)
 
     parameters = [_parameter(name, field) for name, field in fields.items()]
-    returns = Annotated[CallToolResult, _output_model(report)]  # type: ignore[valid-type]
+    returns = Annotated[CallToolResult, _output_model(report)]
     call.__signature__ = inspect.Signature(parameters, return_annotation=returns)  # type: ignore[attr-defined]
     return call
 

@@ -8,8 +8,9 @@ from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted, listed
 from neo_tui.core.times import MINUTE, elapsed, latency, roughly, stamp
+from neo_tui.core.view.chart import bar_glyph, resample
 from neo_tui.core.view.model import Cell, Column, Line, Listing, Row, Span, Tone
-from neo_tui.core.view.parts import MOST_ROWS, bar_glyph, field, figure, identifier, muted, resample, trouble, when
+from neo_tui.core.view.parts import MOST_ROWS, field, figure, identifier, muted, trouble, when
 from neo_tui.topics.calls.blocks_source import BLOCKS
 from neo_tui.topics.calls.model import CallLog, LoopBlock, Rate, SlowCall, ToolStats, UnfinishedCall
 from neo_tui.topics.calls.settings import FAILING_WITHIN, SLOW_AFTER, WINDOW

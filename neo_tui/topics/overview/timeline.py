@@ -6,9 +6,10 @@ from typing import NamedTuple
 from neo_tui.core.settings import Settings
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import clock_time
+from neo_tui.core.view.chart import bar_glyph
 from neo_tui.core.view.layout import fit, spread
 from neo_tui.core.view.model import Line, Span, Tone
-from neo_tui.core.view.parts import bar_glyph, muted
+from neo_tui.core.view.parts import muted
 from neo_tui.topics.calls.model import Rate
 from neo_tui.topics.calls.settings import WINDOW
 from neo_tui.topics.calls.source import CALLS

@@ -18,6 +18,8 @@ class Tone(StrEnum):
     MUTED = "muted"
     STRONG = "strong"
     FRAME = "frame"
+    FOCUS = "focus"
+    """The title of the pane that takes the keys."""
     ACCENT = "accent"
     OK = "ok"
     INFO = "info"

@@ -16,14 +16,19 @@ from textual.widget import Widget
 
 from neo_tui.core.view.model import Line, Tone
 
+_GAP_WORTH_SKIPPING = 16  # moving the terminal's cursor costs bytes too
+
 
 class Painted(NamedTuple):
+    """One line of a widget."""
+
     line: Line
     selected: bool = False
     """The spans between the first and the last are highlighted."""
 
 
 def changed_columns(old: Line, new: Line, width: int) -> tuple[int, int]:
+    """From the first column that differs to just past the last."""
     # Most spans are the same in both, and need no comparing by character.
     margin = 0
     while old and new and old[-1] == new[-1]:
@@ -43,7 +48,27 @@ def changed_columns(old: Line, new: Line, width: int) -> tuple[int, int]:
     return (max(0, start - 2), end) if end == start else (start, end)
 
 
+def changed_ranges(old: Line, new: Line, width: int) -> list[tuple[int, int]]:
+    """Like `changed_columns`, but figures that change at both ends of a line leave its middle alone."""
+    start, end = changed_columns(old, new, width)
+    if end - start <= _GAP_WORTH_SKIPPING or not all(map(_has_one_column_each, (old, new))):
+        return [(start, end)] if end > start else []
+    before, after = ([(char, span.tone) for span in line for char in span.text] for line in (old, new))
+    ranges: list[tuple[int, int]] = []
+    for x, (one, other) in enumerate(zip_longest(before[start:end], after[start:end]), start):
+        if one != other:
+            is_near = ranges and x - ranges[-1][1] < _GAP_WORTH_SKIPPING
+            ranges.append((ranges.pop()[0] if is_near else x, x + 1))
+    return ranges
+
+
+def _has_one_column_each(line: Line) -> bool:
+    return all(cell_len(char) == 1 for char in set("".join(span.text for span in line)))
+
+
 class LineView(Widget):
+    """A widget whose `draw` returns lines, and whose `redraw` repaints the cells in which they differ from before."""
+
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"tone--{name}" for name in (*Tone, "selected")}
 
@@ -68,9 +93,8 @@ class LineView(Widget):
         for y, (was, now) in enumerate(zip_longest(old, self._painted)):
             if was != now:
                 comparable = was and now and was.selected == now.selected
-                start, end = changed_columns(was.line, now.line, width) if comparable else (0, width)
-                if end > start:
-                    dirty.append(Region(start, y, end - start, 1))
+                ranges = changed_ranges(was.line, now.line, width) if comparable else [(0, width)]
+                dirty += [Region(start, y, end - start, 1) for start, end in ranges]
         if dirty:
             self.refresh(*dirty)
 

@@ -125,14 +125,16 @@ def _column_widths(claims: Sequence[Claim], band: Band, room: int) -> list[int] 
 
 
 def _cost(claims: Sequence[Claim], demands: Sequence[Demand], boxes: Sequence[Box], width: int, height: int) -> float:
-    hidden = blank = cost = 0.0
+    """Hidden lines and cut text count most. So does blank room, but only while something is hidden."""
+    blank = cost = 0.0
     for claim, demand, box in zip(claims, demands, boxes, strict=True):
-        hidden += demand.weight * max(0, 1 - box.height / max(1, min(demand.wanted, height)))
+        cost += demand.weight * max(0, 1 - box.height / max(1, min(demand.wanted, height)))
         blank += max(0, box.height - demand.wanted) * box.width / (width * height)
         cost += demand.weight * max(0, 1 - box.height / max(1, demand.least))
         cost += max(0, 1 - box.width / min(claim.full_width, width))
         cost += 0.05 * max(0, box.width - claim.full_width) / width
-    return cost + hidden + (8 * blank if hidden else 0)
+    hides_rows = any(box.height < demand.wanted for demand, box in zip(demands, boxes, strict=True))
+    return cost + (8 * blank if hides_rows else 0)
 
 
 def place(claims: Sequence[Claim], width: int, height: int, current: Plan = ()) -> Placement:

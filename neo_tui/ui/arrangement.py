@@ -47,13 +47,18 @@ class Arrangement(Widget):
             before = self._placement
             self._place()
             if self._placement != before:
-                self.refresh(layout=True, repaint=False)
+                self._lay_out_again()
 
     def zoom(self, pane: PaneView | None) -> None:
         """Give one pane the whole area, or with None show them all again."""
         if pane is not self.zoomed:
             self.zoomed = pane
-            self.refresh(layout=True)
+            self._lay_out_again()
+
+    def _lay_out_again(self) -> None:
+        # Textual keeps a container's layout until one of its children asks for a new one.
+        for pane in self.panes[:1]:
+            pane.refresh(layout=True, repaint=False)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if self.zoomed and isinstance(event.widget, PaneView):

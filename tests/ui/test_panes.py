@@ -27,7 +27,7 @@ def tools(counts=TOOLS, **more):
 
 
 def numbered(count):
-    return tools({f"tool_{number}": number for number in range(count)})
+    return tools({f"tool_{number}".ljust(50, "_"): number for number in range(count)})
 
 
 class Bench(App):
@@ -161,7 +161,7 @@ def test_a_long_sorted_list_has_fresh_cells_at_once_and_a_fresh_order_after_a_re
     rows = RowList(lambda: now[0])
     rows.sort_column = 1
     rows.replace(numbered(1000).rows)
-    changed = tools({f"tool_{number}": -number for number in range(1000)}).rows
+    changed = tools({f"tool_{number}".ljust(50, "_"): -number for number in range(1000)}).rows
     rows.replace(changed)
     assert rows.selected is changed[999]
     now[0] += 5

@@ -191,9 +191,11 @@ class Grid:
         for at, (column, width) in enumerate(zip(self._columns, self.widths, strict=True)):
             if width:
                 title = column.title.rjust(width) if column.numeric else column.title
-                heading = Span(title + arrow, Tone.ACCENT) if at == sorted_by else Span(title, Tone.MUTED)
-                line += [Span(" "), *fit(heading, width + 1)]
-        return line[1:] if sorted_by is not None else line[1:-1]
+                if at == sorted_by:
+                    line += [*fit(Span(title + arrow, Tone.ACCENT), width + 1), Span(" ")]
+                else:
+                    line += [*fit(Span(title, Tone.MUTED), width), _GAP]
+        return line[:-1]
 
 
 def lay_out(blocks: Sequence[Block], width: int | None) -> list[Line]:

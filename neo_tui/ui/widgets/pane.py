@@ -109,9 +109,11 @@ class PaneView(LineView, can_focus=True):
             self.post_message(self.Opened())
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
         self.move(1 if self.selected_key else _WHEEL_LINES)
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
         self.move(-1 if self.selected_key else -_WHEEL_LINES)
 
     def allow_focus(self) -> bool:

@@ -1,0 +1,1 @@
+"""Links each symptom to the finding that caused it."""

@@ -1,0 +1,1 @@
+"""The write-ahead logs in which memories and messages wait to be embedded and delivered."""

@@ -1,0 +1,1 @@
+"""The long-lived processes: their heartbeats, their containers, and their restarts."""

@@ -1,0 +1,73 @@
+"""How the deployment is installed, and the commands that therefore work on it."""
+
+import shlex
+
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.topics.logs.source import LOGS
+from neo_tui.topics.services.model import (
+    CHROMA_SERVER,
+    EMBED_DAEMON,
+    KNOWLEDGE_BASE,
+    MEMORY_CORE,
+    MESSAGE_DAEMON,
+    ORCHESTRATOR,
+    Container,
+)
+from neo_tui.topics.services.source import DEPLOYMENT_STATE, HEARTBEATS, PULSE
+
+_FIRST_HOST_PID = 100
+"""A server with a lower pid than this was among the first processes of its container."""
+_ORCHESTRATORS_CHILDREN = (CHROMA_SERVER, EMBED_DAEMON, MESSAGE_DAEMON)
+
+
+def container_of(snapshot: Snapshot, service: str) -> Container | None:
+    state = snapshot[DEPLOYMENT_STATE].value
+    container = state.containers.get(service) if state else None
+    return container if container and container.is_deployed else None
+
+
+def runs_in_containers(snapshot: Snapshot) -> bool:
+    """Whether anything shows that Neo runs under Docker. Its pids then mean nothing on this machine."""
+    state, pulse = snapshot[DEPLOYMENT_STATE].value, snapshot[PULSE].value
+    containers = state.containers.values() if state else ()
+    roles = {beat.role for beat in pulse.heartbeats} if pulse else set()
+    if "container-plane" in roles or any(container.is_deployed for container in containers):
+        return True
+    if any(container.why_unseen == "runtime-access-disabled" for container in containers):
+        return False
+    return any(beat.pid and beat.pid < _FIRST_HOST_PID for beat in (snapshot[HEARTBEATS].value or {}).values())
+
+
+def _docker_name(snapshot: Snapshot, service: str) -> str:
+    container = container_of(snapshot, service)
+    named = container.name if container else None
+    return named or f"$(docker ps -lq -f label=com.docker.compose.service={service})"
+
+
+def how_to_read_log(snapshot: Snapshot, service: str) -> str:
+    """A clause such as "read `docker logs --tail 200 neo-mc-server-1`"."""
+    if runs_in_containers(snapshot):
+        return f"read `docker logs --tail 200 {_docker_name(snapshot, service)}`"
+    writer = ORCHESTRATOR if service in _ORCHESTRATORS_CHILDREN else service
+    if (logs := snapshot[LOGS].value) and writer in logs.files:
+        return f"read `tail -n 200 {shlex.quote(logs.files[writer])}`"
+    return f"read the output of {writer}"
+
+
+def how_to_restart(snapshot: Snapshot, service: str) -> str:
+    """A clause such as "run `docker restart neo-mc-server-1`"."""
+    if runs_in_containers(snapshot):
+        return f"run `docker restart {_docker_name(snapshot, service)}`"
+    if service in (MEMORY_CORE, KNOWLEDGE_BASE):
+        return "restart it from the MCP client that started it"
+    return "run `npm run ai:orchestrator` in the checkout, which replaces one that still runs"
+
+
+def how_to_add_memory(snapshot: Snapshot, service: str) -> str:
+    if runs_in_containers(snapshot):
+        return f"raise the memory limit of {service} in the Compose file"
+    return "raise --max-old-space-size in its NODE_OPTIONS"
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."

@@ -1,0 +1,1 @@
+"""The repositories that the Knowledge Base syncs for its tenants."""

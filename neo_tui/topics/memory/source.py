@@ -5,14 +5,17 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from neo_tui.core import kinds
 from neo_tui.core.deployment import Place
 from neo_tui.core.errors import Unreadable
 from neo_tui.core.reading import Found
+from neo_tui.core.settings import Setting
 from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.text import counted
 from neo_tui.core.times import MINUTE, from_iso
 from neo_tui.io.growing_file import Rewritten
 from neo_tui.io.reader import Reader, first_existing
+from neo_tui.io.readers import Readers
 from neo_tui.topics.memory.model import Pending, Queue, Step, WriteAheadLog
 from neo_tui.topics.memory.segment import Segment
 
@@ -26,12 +29,12 @@ MEMORY_WAL_DIR = Place(
     "NEO_MEMORY_WAL_DIR",
     made_on_first_use=True,
 )
-MESSAGE_WAL_DIR = Place(
-    "message_wal",
-    "The folder of the message write-ahead log",
-    ("{memory_wal}/messages",),
+MESSAGE_WAL_DIR = Setting(
+    "memory.message_wal",
+    kinds.PATH,
+    "",
+    "The folder of the message write-ahead log, from the checkout, if it is not `messages` in the memories' folder",
     "NEO_MESSAGE_WAL_DIR",
-    made_on_first_use=True,
 )
 
 
@@ -117,6 +120,12 @@ class WriteAheadLogReader(Reader[WriteAheadLog]):
         )
 
 
+def _open_messages(readers: Readers) -> Reader[WriteAheadLog]:
+    named = readers.settings[MESSAGE_WAL_DIR]
+    folders = [(readers.deployment.root or Path()) / named] if named else readers.paths(MEMORY_WAL_DIR, "messages")
+    return WriteAheadLogReader(folders, "message-wal", (Step.GRAPH,))
+
+
 MEMORIES: Source[WriteAheadLog] = Source(
     "memories",
     "The memories that await embedding or the graph",
@@ -131,8 +140,8 @@ MEMORIES: Source[WriteAheadLog] = Source(
 MESSAGES: Source[WriteAheadLog] = Source(
     "messages",
     "The messages that have not reached their mailbox",
-    MESSAGE_WAL_DIR,
-    lambda readers: WriteAheadLogReader(readers.paths(MESSAGE_WAL_DIR), "message-wal", (Step.GRAPH,)),
+    MEMORY_WAL_DIR,
+    _open_messages,
     pace=Pace.COSTLY,
     deadline_ms=MINUTE,
     reads_history=True,

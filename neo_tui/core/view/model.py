@@ -21,6 +21,8 @@ class Tone(StrEnum):
     FOCUS = "focus"
     """The title of the pane that takes the keys."""
     ACCENT = "accent"
+    CALM = "calm"
+    """Bars and sparklines of what is well. They cover many cells, and must not outshine a finding."""
     OK = "ok"
     INFO = "info"
     UNKNOWN = "unknown"
@@ -30,7 +32,8 @@ class Tone(StrEnum):
     """A filled badge, for the one word that must be seen from across the room."""
 
 
-TROUBLE = (Tone.WARNING, Tone.CRITICAL, Tone.UNKNOWN)
+TROUBLE = (Tone.CRITICAL, Tone.WARNING, Tone.UNKNOWN)
+"""The worst first."""
 
 
 class Span(NamedTuple):
@@ -126,7 +129,7 @@ class Series(NamedTuple):
 
     name: str
     values: Sequence[float | None]
-    tone: Tone = Tone.ACCENT
+    tone: Tone = Tone.CALM
 
 
 class Mark(NamedTuple):

@@ -1,11 +1,12 @@
 """Small pieces that many views share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from neo_tui.core.reading import Reading, State
 from neo_tui.core.screen import Page
+from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import clock_time, roughly
 from neo_tui.core.view.chart import bar_glyph, peak, resample
 from neo_tui.core.view.layout import spans
@@ -17,6 +18,16 @@ PRESENT_DAY = Span("present-day", Tone.WARNING)
 
 def muted(text: str) -> Span:
     return Span(text, Tone.MUTED)
+
+
+def worst_tone(tones: Iterable[Tone]) -> Tone:
+    return min((tone for tone in tones if tone in TROUBLE), key=TROUBLE.index, default=Tone.PLAIN)
+
+
+def tone_of(snapshot: Snapshot, *codes: str) -> Tone:
+    """That of the worst finding whose code starts so. Colour that comes from here raises no alarm of its own."""
+    standing = (each for each in snapshot.findings if each.silenced_until is None)
+    return worst_tone(Tone(finding.level) for finding in standing if finding.code.startswith(codes))
 
 
 def field(label: str, *value: str | Span, width: int = 14) -> Line:
@@ -88,7 +99,7 @@ class Sparkline:
     """A cell that draws values over time in one line, at any width. Give it a column without a width."""
 
     values: Sequence[float | None]
-    tone: Tone = Tone.ACCENT
+    tone: Tone = Tone.CALM
     top: float | None = None
     """The value of a full bar. By default, the largest."""
 

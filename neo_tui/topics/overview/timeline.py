@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from neo_tui.core.settings import Settings
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import clock_time
-from neo_tui.core.view.chart import bar_glyph
+from neo_tui.core.times import dated_time
 from neo_tui.core.view.layout import fit, spread
 from neo_tui.core.view.model import Line, Span, Tone
-from neo_tui.core.view.parts import muted
+from neo_tui.core.view.parts import muted, sparkline
 from neo_tui.topics.calls.model import Rate
 from neo_tui.topics.calls.settings import WINDOW
 from neo_tui.topics.calls.source import CALLS
@@ -22,6 +21,8 @@ _EDGE = 13
 
 
 class Timeline(NamedTuple):
+    """What happened in the window around the instant on the screen."""
+
     start: int
     end: int
     rate: Rate | None
@@ -59,23 +60,23 @@ def timeline_lines(around: Snapshot, at: int, width: int) -> list[Line]:
     def column(instant: int) -> int:
         return min(columns - 1, max(0, (instant - timeline.start) * columns // length))
 
-    bars = [Span(" ")] * columns
+    bars = [Span(" " * columns)]
     if rate := timeline.rate:
         middles = (timeline.start + (2 * index + 1) * length // (2 * columns) for index in range(columns))
         buckets = (min(len(rate.calls) - 1, max(0, (each - rate.start) // rate.bucket_ms)) for each in middles)
-        bars = [Span(bar_glyph(rate.calls[bucket], max(rate.calls)), Tone.ACCENT) for bucket in buckets]
+        bars = [Span(sparkline([rate.calls[bucket] for bucket in buckets], max(rate.calls)), Tone.CALM)]
     marks = [muted("·")] * columns
     for cycle in reversed(timeline.cycles):
         if timeline.start <= cycle.completed_at <= timeline.end:
-            mark = Span("x", Tone.CRITICAL) if cycle.outcome == "failed" else Span("o", Tone.OK)
+            mark = Span("x", Tone.CRITICAL) if cycle.outcome == "failed" else muted("o")
             marks[column(cycle.completed_at)] = Span("O", Tone.WARNING) if cycle.overflow else mark
     for start, end in timeline.stalls:
         for index in range(column(start), column(end) + 1):
             marks[index] = Span("!", Tone.CRITICAL)
     marks[column(at)] = Span("▲", Tone.STRONG)
-    first, last = (muted(f" {clock_time(edge, timeline.end)} ") for edge in (timeline.start, timeline.end))
+    first, last = (muted(f" {dated_time(edge)} ") for edge in (timeline.start, timeline.end))
     legend = [Span(" !", Tone.CRITICAL), muted(" stall")]
     return [
         [*fit(first, _EDGE), *bars, *spread("", last, _EDGE)],
-        [*fit([Span(" o", Tone.OK), muted(" cycle")], _EDGE), *marks, *spread("", [*legend, Span(" ")], _EDGE)],
+        [*fit(muted(" o cycle"), _EDGE), *marks, *spread("", [*legend, Span(" ")], _EDGE)],
     ]

@@ -71,8 +71,8 @@ class Difference(NamedTuple):
 def _traits(call: Call) -> Iterator[tuple[Dimension, str]]:
     for part in call.shape.parts if call.shape else ():
         yield Dimension.SHAPE, part
-    if call.agent and is_identified(call.agent):
-        yield Dimension.CALLER, call.agent
+    if call.caller and is_identified(call.caller):
+        yield Dimension.CALLER, call.caller
     if call.error_code:
         yield Dimension.ERROR_CODE, call.error_code
     if call.error_name and call.error_name != "Error":  # which says only that the call failed

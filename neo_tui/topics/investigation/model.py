@@ -32,7 +32,7 @@ class Call(NamedTuple):
     error_code: str | None = None
     error_name: str | None = None
     shape: Shape | None = None
-    agent: str | None = None
+    caller: str | None = None
     """An account's name. Show it only through `Callers`."""
     args_bytes: int | None = None
     result_bytes: int | None = None
@@ -65,6 +65,12 @@ class Callers:
         self.by_name = by_name
         self._numbers: dict[str, int] = {}
 
+    def switched(self) -> "Callers":
+        """The other way of labelling. Each caller keeps its number."""
+        other = Callers(by_name=not self.by_name)
+        other._numbers = self._numbers
+        return other
+
     def label(self, agent: str | None) -> str | None:
         if not agent:
             return None
@@ -91,6 +97,15 @@ class CallFilter(NamedTuple):
     failed: bool = False
     unfinished: bool = False
     """Together with `failed`, it admits both."""
+
+
+class Period(NamedTuple):
+    started_at: int
+    ended_at: int | None
+    """None while it lasts."""
+
+    def overlaps(self, start: int, end: int) -> bool:
+        return self.started_at < end and (self.ended_at is None or self.ended_at > start)
 
 
 class Block(NamedTuple):

@@ -1,23 +1,14 @@
 """Finds silences and bursts of failures in calls that have been read, by the tests that the live rules apply."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, pairwise
-from operator import add
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
+from neo_tui.topics.investigation.model import Period
 from neo_tui.topics.investigation.series import Series
 
 _STEADY_SHARE = 0.95
-
-
-class Period(NamedTuple):
-    started_at: int
-    ended_at: int | None
-    """None while it lasts."""
-
-    def overlaps(self, start: int, end: int) -> bool:
-        return self.started_at < end and (self.ended_at is None or self.ended_at > start)
 
 
 class Steadiness(NamedTuple):
@@ -36,26 +27,35 @@ class Failing(NamedTuple):
     within_ms: int
 
 
-def silences(tools: Iterable[Series], now: int, stalls: Sequence[Period], steadiness: Steadiness) -> list[Period]:
-    """The times without an answer that followed steady traffic, and that no stall accounts for."""
-    answers = sorted(chain.from_iterable(map(add, series.starts, series.durations) for series in tools))
+def silences(pauses: Sequence[Period], now: int, stalls: Sequence[Period], steadiness: Steadiness) -> list[Period]:
+    """The long pauses that followed steady traffic, less what a stall accounts for.
+
+    `pauses` are all the times, oldest first, in which no call began for longer than a slot. The first starts at 0,
+    and stands for the time before the first call that was read.
+    """
     found: list[Period] = []
-    for last, following in pairwise(chain(answers, [now])):
-        if following - last < steadiness.silent_ms or any(stall.overlaps(last, following) for stall in stalls):
-            continue
-        if _was_steady(answers, last, [*stalls, *found], steadiness):
-            found.append(Period(last, None if last == answers[-1] else following))
+    for index, (start, end) in enumerate(pauses):
+        resumed = [stall.ended_at or now for stall in stalls if stall.overlaps(start, end or now)]
+        silent_from = max([start, *resumed])
+        if start and (end or now) - silent_from >= steadiness.silent_ms:
+            recent = pauses[max(0, index - steadiness.stretch_ms // steadiness.slot_ms) : index]
+            if _was_steady(recent, start, [*stalls, *found], steadiness):
+                found.append(Period(silent_from, end))
     return found
 
 
-def _was_steady(answers: Sequence[int], until: int, outages: Sequence[Period], steadiness: Steadiness) -> bool:
+def _was_steady(pauses: Sequence[Period], until: int, outages: Sequence[Period], steadiness: Steadiness) -> bool:
     """Slots in an earlier outage are left out, or the first of two silences would hide the second."""
-    slot = steadiness.slot_ms
-    starts = range(until + 1 - steadiness.stretch_ms, until + 1, slot)
-    empty = [start for start in starts if bisect_left(answers, start) == bisect_left(answers, start + slot)]
-    excused = sum(any(outage.overlaps(start, start + slot) for outage in outages) for start in empty)
-    busy = len(starts) - len(empty)
-    return busy >= (len(starts) - excused) * _STEADY_SHARE and busy * 3 >= len(starts)
+    slot, since = steadiness.slot_ms, until + 1 - steadiness.stretch_ms
+    slots = max(1, steadiness.stretch_ms // slot)
+    empty = excused = 0
+    for start, end in pauses:
+        assert end is not None
+        inside = max(0, (end - since) // slot - max(0, (start - since) // slot + 1))
+        empty += inside
+        if inside and any(outage.overlaps(start, end) for outage in outages):
+            excused += inside
+    return slots - empty >= (slots - excused) * _STEADY_SHARE and (slots - empty) * 3 >= slots
 
 
 def failure_bursts(series: Series, now: int, failing: Failing) -> Iterator[tuple[Period, list[int]]]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from neo_tui.core.times import DAY, HOUR, MINUTE
 
-_BUCKET_SIZES = (MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY)
-_MOST_BUCKETS = 750  # so that 30 days are shown by the hour
+_BUCKET_SIZES = {3 * HOUR: MINUTE, 12 * HOUR: 5 * MINUTE, 2 * DAY: 15 * MINUTE, 31 * DAY: HOUR}
+_MOST_DAILY_BUCKETS = 750
 
 
 class Series(NamedTuple):
@@ -51,9 +51,9 @@ def percentile(durations: Iterable[int], percent: int) -> int:
 
 
 def bucket_size(length: int) -> int:
-    """The shortest round stretch that covers `length` in a bounded number of buckets."""
-    fitting = (size for size in _BUCKET_SIZES if length <= size * _MOST_BUCKETS)
-    return next(fitting, -(-length // (DAY * _MOST_BUCKETS)) * DAY)
+    """A round stretch that cuts `length` into some dozens or hundreds of buckets."""
+    fitting = (size for longest, size in _BUCKET_SIZES.items() if length <= longest)
+    return next(fitting, -(-length // (DAY * _MOST_DAILY_BUCKETS)) * DAY)
 
 
 def buckets(series: Series, start: int, end: int, size: int) -> list[Bucket]:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from neo_tui.core import values
 from neo_tui.core.errors import Unreadable
-from neo_tui.core.times import DAY, SECOND
+from neo_tui.core.times import DAY, HOUR, SECOND
 from neo_tui.io.files import parse_json
-from neo_tui.topics.investigation.model import Block, Call, CallFilter
+from neo_tui.topics.investigation.model import Block, Call, CallFilter, Period
 from neo_tui.topics.investigation.suspect import Verdict, choose_suspect, first_calls
 from neo_tui.topics.investigation.table import CallTable
 
@@ -17,6 +17,7 @@ _BLOCKS = "mc_event_loop_block"
 _MOST_BLOCKS = 5_000
 _MEMORY = 7 * DAY
 _EARLIER_CALLS = 600
+_LONGEST_LEAD_UP = HOUR
 _LEAD_IN = 30 * SECOND
 _HELD_UP_MS = 5 * SECOND
 _SHORTEST_CRASH_MS = 30 * SECOND
@@ -31,8 +32,9 @@ class Stall(NamedTuple):
     calls: Sequence[Call] = ()
     """Those that hung or were held up in it, oldest first."""
 
-    def overlaps(self, start: int, end: int) -> bool:
-        return self.started_at < end and (self.ended_at is None or self.ended_at > start)
+    @property
+    def period(self) -> Period:
+        return Period(self.started_at, self.ended_at)
 
 
 def read_blocks(table: CallTable, start: int, end: int) -> list[Block]:
@@ -73,10 +75,17 @@ class Stalls:
             self._known_since, self._known = start, self._find(start)
         return [stall for stall in self._known if stall.started_at >= start]
 
-    def verdicts(self, stalls: Sequence[Stall]) -> list[Verdict]:
-        return [self._verdict(stall) for stall in stalls]  # the oldest first, as its precedents reach back furthest
+    def under_way(self) -> Stall | None:
+        """It costs two short reads unless a call has hung."""
+        last_answered = self.table.last_finished_start() or 0
+        waiting = CallFilter(last_answered, self.table.end, slower_than_ms=_SHORTEST_CRASH_MS, unfinished=True)
+        if not self.table.page(waiting, 1):
+            return None
+        stalls = self.since(last_answered - _LONGEST_LEAD_UP)
+        return stalls[-1] if stalls and stalls[-1].ended_at is None else None
 
-    def _verdict(self, stall: Stall) -> Verdict:
+    def verdict(self, stall: Stall) -> Verdict:
+        """Ask for the oldest stall first: its precedents reach back furthest, and are then read only once."""
         blocks = read_blocks(self.table, stall.started_at + 1, stall.ended_at or self.table.end)
         # A short freeze at the edge of a long stall is not what the stall was.
         long_enough = min(self._deadline_ms, (stall.ended_at or self.table.now) - stall.started_at) // 2
@@ -90,7 +99,7 @@ class Stalls:
                 spans.append(Stall(block.started_at, block.ended_at))
         merged: list[Stall] = []
         for span in sorted(spans, key=lambda span: span.started_at):
-            if merged and merged[-1].overlaps(span.started_at, span.started_at + 1):
+            if merged and merged[-1].period.overlaps(span.started_at, span.started_at + 1):
                 ends = (merged[-1].ended_at, span.ended_at)
                 merged[-1] = merged[-1]._replace(ended_at=max(ends[0], ends[1]) if ends[0] and ends[1] else None)
             else:

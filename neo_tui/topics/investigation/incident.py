@@ -1,0 +1,113 @@
+"""An incident: something that went wrong for a time, as the logs show it afterwards."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from itertools import groupby
+from typing import NamedTuple
+
+from neo_tui.core.text import counted
+from neo_tui.core.times import MINUTE, roughly
+from neo_tui.topics.investigation.comparison import Difference
+from neo_tui.topics.investigation.model import Call, Period, Restart
+from neo_tui.topics.rem.cycles import Cycle
+
+MEMORY_CORE = "mc-server"
+
+
+
+class Kind(StrEnum):
+    STALL = "stall"
+    SILENCE = "silence"
+    FAILURES = "failures"
+    REGRESSION = "regression"
+    RESTART = "restart"
+    REM_FAILURE = "rem-failure"
+    REM_OVERFLOW = "rem-overflow"
+
+
+class Incident(NamedTuple):
+    kind: Kind
+    started_at: int
+    ended_at: int | None
+    """None while it lasts."""
+    summary: str
+    subjects: frozenset[str]
+    """The tools or the service that it is about. Two incidents of one kind are alike when they share one."""
+    worst_at: int
+    """The instant at which a rewind shows it best."""
+    suspect: Call | None = None
+    reasons: Sequence[str] = ()
+    """Why that call is the suspect, or why none is. Each is a clause."""
+    differences: Sequence[Difference] = ()
+    victims: Sequence[Call] = ()
+    """Oldest first. Of very many, only the first are kept."""
+    victim_count: int = 0
+    writes: Sequence[Call] = ()
+    """Calls whose clients got no answer, although what they wrote may have been stored."""
+
+    @property
+    def key(self) -> str:
+        return " ".join([self.kind, str(self.started_at), *sorted(self.subjects)])
+
+    @property
+    def period(self) -> Period:
+        return Period(self.started_at, self.ended_at)
+
+    def is_like(self, other: "Incident") -> bool:
+        return self.kind is other.kind and (self.subjects == other.subjects or bool(self.subjects & other.subjects))
+
+
+class Incidents(NamedTuple):
+    """Those that touch a range of time, newest first."""
+
+    start: int
+    now: int
+    found: Sequence[Incident]
+    problems: Sequence[str] = ()
+    """What could not be read, so that an empty list is not taken for a quiet week."""
+
+    def earlier(self, incident: Incident) -> list[Incident]:
+        return [other for other in self.found if other.started_at < incident.started_at and other.is_like(incident)]
+
+    def regression_behind(self, stall: Incident) -> Incident | None:
+        """The regression that the suspect's tool was in when it hung."""
+        tool, at = stall.suspect.tool if stall.suspect else None, stall.started_at
+        regressions = (each for each in self.found if each.kind is Kind.REGRESSION and tool in each.subjects)
+        return next((each for each in regressions if each.period.overlaps(at, at + 1)), None)
+
+
+def restart_incidents(restarts: Iterable[Restart]) -> Iterator[Incident]:
+    for at, service, cause in restarts:
+        reasons = (cause,) if cause else ()
+        yield Incident(Kind.RESTART, at, at, f"{service} restarted", frozenset([service]), at + MINUTE, reasons=reasons)
+
+
+def _why_failed(cycle: Cycle) -> str | None:
+    if cycle.outcome == "failed":
+        return (cycle.reason_code or "no reason given") + (f" in {cycle.failure_phase}" if cycle.failure_phase else "")
+    return "no session was digested" if cycle.sessions and not cycle.digested else None
+
+
+def _started_at(cycle: Cycle) -> int:
+    return cycle.completed_at - (cycle.wall_clock_ms or 0) if cycle.started_at is None else cycle.started_at
+
+
+def _of_cycles(kind: Kind, cycles: Sequence[Cycle], summary: str, reason: str) -> Incident:
+    ended_at = cycles[-1].completed_at
+    what = "A REM cycle" if len(cycles) == 1 else f"{counted(len(cycles), 'REM cycle')} in a row"
+    return Incident(kind, _started_at(cycles[0]), ended_at, f"{what} {summary}", frozenset(), ended_at, reasons=(reason,))
+
+
+def cycle_incidents(cycles: Sequence[Cycle]) -> Iterator[Incident]:
+    """Cycles that go wrong one after another are one incident. A skipped cycle neither joins nor ends it."""
+    attempts = sorted((cycle for cycle in cycles if cycle.outcome != "skipped"), key=lambda cycle: cycle.completed_at)
+    for has_failed, group in groupby(attempts, lambda cycle: _why_failed(cycle) is not None):
+        if has_failed:
+            run = list(group)
+            yield _of_cycles(Kind.REM_FAILURE, run, "failed", f"the last reason was: {_why_failed(run[-1])}")
+    for overflows, group in groupby(attempts, lambda cycle: bool(cycle.overflow)):
+        if overflows:
+            worst = max(run := list(group), key=lambda cycle: cycle.wall_clock_ms or 0)
+            phase = f", most of it in {worst.slowest_phase}" if worst.slowest_phase else ""
+            reason = f"the longest took {roughly(worst.wall_clock_ms or 0)}{phase}"
+            yield _of_cycles(Kind.REM_OVERFLOW, run, "overflowed", reason)

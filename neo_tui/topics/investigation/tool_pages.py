@@ -1,0 +1,82 @@
+"""The page of a tool over time. Its month is read once, so a zoom reads nothing."""
+
+from typing import NamedTuple
+
+from neo_tui.core.context import Context
+from neo_tui.core.screen import Page, PageKey, Query, Rewind
+from neo_tui.core.times import DAY
+from neo_tui.core.view.model import Absence, Mark, Stretch, Tone
+from neo_tui.topics.investigation.access import known_restarts, open_table, pruned_times
+from neo_tui.topics.investigation.call_pages import RANGES, Browser, callers_key, callers_of, zoom_keys
+from neo_tui.topics.investigation.history import BASELINE, ToolHistory, read_history
+from neo_tui.topics.investigation.incident import MEMORY_CORE, Kind
+from neo_tui.topics.investigation.model import Callers
+from neo_tui.topics.investigation.rebuilding import Rebuilder
+from neo_tui.topics.investigation.series import bucket_size, buckets
+from neo_tui.topics.investigation.table import CallTable
+from neo_tui.topics.investigation.tool_views import Events, charts, findings
+
+_FIRST_RANGE = 7 * DAY
+_LINES_FOR_A_GROUP = 2
+
+
+def tool_query(tool: str, callers: Callers | None = None) -> Query:
+    def run(context: Context) -> Page:
+        table = open_table(context)
+        start, settings = table.now - RANGES[-1], context.deployment.settings
+        history = read_history(table, tool, start - BASELINE, settings, since=table.now - _FIRST_RANGE)
+        events = _events(context, table, history, start)
+        is_old = history.step is not None and history.step.at < table.now - _FIRST_RANGE
+        length = RANGES[-1] if is_old else _FIRST_RANGE
+        return _Zoom(history, events, callers_of(context, callers), length, table.now + 1).page()
+
+    return Query(tool, run)
+
+
+def _events(context: Context, table: CallTable, history: ToolHistory, start: int) -> Events:
+    restarts = known_restarts(context)
+    found = Rebuilder(table, context.deployment.settings, start, restarts)
+    stalls, silences = [found.period_of(stall) for stall in found.stalls()], found.silences()
+    marks = [
+        *(Mark(stall.started_at, Kind.STALL, Tone.CRITICAL) for stall in stalls),
+        *(Mark(silence.started_at, Kind.SILENCE) for silence in silences),
+        *(Mark(burst.started_at, Kind.FAILURES) for burst, _ in found.bursts(history.series)),
+        *(Mark(step.at, Kind.REGRESSION) for step in found.steps(history.series) if step.ended_at is not None),
+        *(Mark(each.at, Kind.RESTART, Tone.INFO) for each in restarts if each.service == MEMORY_CORE),
+    ]
+    outages = [Stretch(start, end or table.now, Absence.OUTAGE) for start, end in (*stalls, *silences)]
+    return Events(marks, [*pruned_times(context), *outages])
+
+
+class _Zoom(NamedTuple):
+    """The part of the month that is on the screen."""
+
+    history: ToolHistory
+    events: Events
+    callers: Callers
+    length: int
+    end: int
+
+    def page(self) -> Page:
+        history, size, shown = self.history, bucket_size(self.length), range(self.end - self.length, self.end)
+        drawn = buckets(history.series, shown.start, shown.stop, size)
+        keys = [
+            *zoom_keys(self.length, RANGES, self._around),
+            PageKey("b", "Browse", lambda _: self._calls(shown.start, shown.stop), replaces_page=False),
+            PageKey("w", "Rewind to it", lambda cursor: Rewind(self._time(cursor)), replaces_page=False),
+            callers_key(self.callers, lambda others: self._replace(callers=others).page()),
+        ]
+        text = findings(history, self.callers, _LINES_FOR_A_GROUP)
+        return Page(history.tool, [*text, *charts(history, drawn, size, shown, self.events, self._calls)], history.tool, keys)
+
+    def _time(self, cursor: str | None) -> int:
+        return int(cursor) if cursor and cursor.isdecimal() else self.end - 1
+
+    def _around(self, length: int, cursor: str | None) -> Page:
+        """Centred on the cursor, as far as the month reaches."""
+        last = self.history.now + 1
+        end = max(min(self._time(cursor) + length // 2, last), last - RANGES[-1] + length)
+        return self._replace(length=length, end=end).page()
+
+    def _calls(self, start: int, end: int) -> Query:
+        return Browser(end - start, end, self.history.tool, callers=self.callers).query()

@@ -1,12 +1,22 @@
 """How a query or a report reaches the call log, and the other evidence that goes with it."""
 
 from neo_tui.core.context import Context
-from neo_tui.core.errors import Missing
+from neo_tui.core.errors import Missing, NeoTuiError, Unreadable, cause_of
+from neo_tui.core.reading import State
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import listed
+from neo_tui.core.view.model import Stretch
 from neo_tui.topics.calls.settings import TELEMETRY_ENABLED
 from neo_tui.topics.databases import GRAPH_DB
-from neo_tui.topics.investigation.model import Restart
+from neo_tui.topics.investigation.incident import Incidents, cycle_incidents, restart_incidents
+from neo_tui.topics.investigation.latencies import MOST_TOOL_NAMES, tool_names
+from neo_tui.topics.investigation.model import CallFilter, Restart
+from neo_tui.topics.investigation.rebuilding import Rebuilder
 from neo_tui.topics.investigation.source import TELEMETRY_OFF
 from neo_tui.topics.investigation.table import CallTable
+from neo_tui.topics.rem.runs_source import RUNS
+
+UNREADABLE = (Missing, Unreadable, OSError)
 
 
 def open_table(context: Context) -> CallTable:
@@ -23,5 +33,52 @@ def open_table(context: Context) -> CallTable:
     return CallTable(context.database(path), context.moment, between_reads)
 
 
+def why_unread(context: Context, error: NeoTuiError | OSError) -> str:
+    """The line in `problems` for one of the `UNREADABLE` errors."""
+    state = State.MISSING if isinstance(error, Missing | FileNotFoundError) else State.UNREADABLE
+    path = context.deployment.path(GRAPH_DB)
+    return f"calls is {state}: {cause_of(error)}" + (f" ({path})" if path else "")
+
+
 def known_restarts(context: Context) -> list[Restart]:
     return []
+
+
+def pruned_times(context: Context) -> list[Stretch]:
+    return []
+
+
+def blind_spots(context: Context, table: CallTable, wanted: CallFilter) -> list[str]:
+    """Why there may have been calls that pass the filter, and yet are not listed."""
+    notes = []
+    if wanted.unfinished and not table.records_starts:
+        notes.append("Unfinished calls are not recorded by this version of Neo")
+    if wanted.tool is not None and (unknown := unknown_tool(table, wanted.tool)):
+        notes.append(unknown)
+    return notes
+
+
+def unknown_tool(table: CallTable, name: str) -> str | None:
+    """What to say if the log has no call of that tool at all."""
+    if name in (names := tool_names(table)) or len(names) == MOST_TOOL_NAMES:
+        return None
+    from difflib import get_close_matches
+
+    close = get_close_matches(name.lower(), names)
+    hint = f"; did you mean {listed(close)}?" if close else f"; it has {listed(names, 8)}" if names else ""
+    return f"the call log has no tool named {name!r}{hint}"
+
+
+def read_incidents(context: Context, start: int, snapshot: Snapshot | None = None) -> Incidents:
+    """Each kind is rebuilt from its own evidence, so one source that cannot be read hides only its own."""
+    snapshot = snapshot or context.latest(RUNS)
+    now, restarts, problems = context.moment.now, known_restarts(context), snapshot[RUNS].problem_lines
+    found = [*restart_incidents(restarts), *cycle_incidents(snapshot[RUNS].value or ())]
+    found = [incident for incident in found if incident.period.overlaps(start - 1, now + 1)]
+    try:
+        table = open_table(context)
+        found += Rebuilder(table, context.deployment.settings, start, restarts).incidents()
+        problems += blind_spots(context, table, CallFilter(start, table.end))
+    except UNREADABLE as error:
+        problems.append(why_unread(context, error))
+    return Incidents(start, now, sorted(found, key=lambda each: (-each.started_at, each.key)), problems)

@@ -14,7 +14,7 @@ from neo_tui.topics.calls.settings import SLOW_AFTER
 from neo_tui.topics.investigation.access import blind_spots, known_restarts, open_table
 from neo_tui.topics.investigation.call_views import CALL_COLUMNS, call_fields, call_rows, log_listing
 from neo_tui.topics.investigation.incident import MEMORY_CORE
-from neo_tui.topics.investigation.model import Call, CallFilter, Callers
+from neo_tui.topics.investigation.model import Call, Callers, CallFilter
 from neo_tui.topics.investigation.settings import SHOW_CALLERS
 from neo_tui.topics.investigation.stalls import read_blocks
 from neo_tui.topics.investigation.table import CallTable, Position
@@ -125,7 +125,9 @@ def _call_page(context: Context, call_id: str, callers: Callers) -> Page:
     until = min(table.now, call.started_at + deadline) if call.ended_at is None else call.ended_at
     facts = [*call_fields(call, table.now, callers, records_shapes=table.records_shapes)]
     if call.may_write and until - call.started_at >= deadline:
-        facts.append(field("Write", Span("Its client has probably given up, but its write may have landed", Tone.WARNING)))
+        facts.append(
+            field("Write", Span("Its client has probably given up, but its write may have landed", Tone.WARNING))
+        )
     facts += _around(context, table, call, until)
     beside = table.overlapping(call, until, _MOST_BESIDE)
     others = Listing(
@@ -161,5 +163,7 @@ def _around(context: Context, table: CallTable, call: Call, until: int) -> list[
     restarts = [each for each in known_restarts(context) if call.started_at - _NEAR <= each.at <= until + _NEAR]
     for at, _, cause in [each for each in restarts if each.service == MEMORY_CORE][:3]:
         distance = f"{roughly(abs(at - call.started_at))} {'after' if at >= call.started_at else 'before'} it began"
-        lines.append(field("Restart", Span(f"Memory Core restarted {distance}{f': {cause}' if cause else ''}", Tone.WARNING)))
+        lines.append(
+            field("Restart", Span(f"Memory Core restarted {distance}{f': {cause}' if cause else ''}", Tone.WARNING))
+        )
     return lines or [field("Around it", muted("no freeze or restart is on record"))]

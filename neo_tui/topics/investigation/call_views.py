@@ -8,7 +8,7 @@ from neo_tui.core.times import MINUTE, iso, latency, roughly, zoned
 from neo_tui.core.view.model import Cell, Column, LazyRows, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import field, figure, identifier, muted, when
 from neo_tui.topics.investigation.comparison import Difference
-from neo_tui.topics.investigation.model import Call, CallFilter, Callers, Outcome
+from neo_tui.topics.investigation.model import Call, Callers, CallFilter, Outcome
 
 CALL_COLUMNS = (
     Column("Started", 11),
@@ -91,7 +91,10 @@ def call_fields(call: Call, now: int, callers: Callers, *, records_shapes: bool)
         field("Outcome", Span(outcome, Tone.PLAIN if call.outcome is Outcome.OK else _TONES[call.outcome])),
         field("Caller", callers.label(call.caller) or muted("none recorded")),
         field("Shape", str(call.shape) if call.shape else muted(no_shape)),
-        field("Sizes", ", ".join(f"{byte_size(size)} {of}" for of, size in sizes.items() if size) or muted("none recorded")),
+        field(
+            "Sizes",
+            ", ".join(f"{byte_size(size)} {of}" for of, size in sizes.items() if size) or muted("none recorded"),
+        ),
         *(field(label, value) for label, value in errors.items() if value),
     ]
 
@@ -103,4 +106,6 @@ def difference_lines(group: str, differences: Sequence[Difference], callers: Cal
 
 
 def log_listing(wanted: CallFilter, rows: Sequence[Row], status: str, notes: Sequence[Cell] = ()) -> Listing:
-    return Listing(describe_filter(wanted), CALL_COLUMNS, rows, notes, "No call in this range passes the filter", status)
+    return Listing(
+        describe_filter(wanted), CALL_COLUMNS, rows, notes, "No call in this range passes the filter", status
+    )

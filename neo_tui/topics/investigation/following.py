@@ -13,8 +13,7 @@ _MOST_AWAITED = 10_000
 class Tail:
     """Gives each new call once, when it finishes. One that takes long is given twice: unfinished, and when it ends."""
 
-    def __init__(self, table: CallTable, wanted: CallFilter, shown: list[Call]) -> None:
-        """Make it before reading `shown`'s successors: it takes up from the newest row of this moment."""
+    def __init__(self, table: CallTable, wanted: CallFilter) -> None:
         self._wanted = wanted._replace(end=END_OF_TIME)
         self._anchor, _ = advance_anchor(table.database, CALL_LOG, Anchor())
         self._newest_start = table.now
@@ -23,7 +22,9 @@ class Tail:
 
     def begin(self, table: CallTable, limit: int) -> list[Call]:
         """The newest calls that are there already, oldest first."""
-        hanging = table.page(CallFilter(self._wanted.start, table.end, self._wanted.tool, unfinished=True), _MOST_AWAITED)
+        hanging = table.page(
+            CallFilter(self._wanted.start, table.end, self._wanted.tool, unfinished=True), _MOST_AWAITED
+        )
         self._awaited = {call.call_id: False for call in reversed(hanging) if call.rowid <= self._anchor.rowid}
         there = (call for call in table.page(self._wanted, limit) if call.rowid <= self._anchor.rowid)
         ready = [call for call in there if call.duration_ms is not None and call.call_id not in self._awaited]

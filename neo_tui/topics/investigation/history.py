@@ -37,7 +37,9 @@ def criteria(settings: Settings) -> Criteria:
     return Criteria(settings[REGRESSED_FACTOR], settings[REGRESSED_BY], settings[REGRESSED_FOR])
 
 
-def read_history(table: CallTable, tool: str, start: int, settings: Settings, *, since: int | None = None) -> ToolHistory:
+def read_history(
+    table: CallTable, tool: str, start: int, settings: Settings, *, since: int | None = None
+) -> ToolHistory:
     """The calls since `start`, of which those after `since` are explained.
 
     The step is looked for in the last week however short the range is, and first there, as the finding does.
@@ -70,7 +72,7 @@ def explain_step(table: CallTable, series: Series, step: Step) -> list[Differenc
 
 
 def _explain_tail(table: CallTable, series: Series) -> list[Difference]:
-    """Without a step, the slow calls are those nearer to the slowest than to the fast ones, if the two lie far apart."""
+    """Without a step, a call is slow if it is nearer to the slowest than to the fast ones, and those lie far apart."""
     if not (ranked := sorted(series.durations)):
         return []
     fast, tail = max(1, percentile(ranked, 25)), percentile(ranked, 98)

@@ -14,7 +14,6 @@ from neo_tui.topics.rem.cycles import Cycle
 MEMORY_CORE = "mc-server"
 
 
-
 class Kind(StrEnum):
     STALL = "stall"
     SILENCE = "silence"
@@ -95,7 +94,9 @@ def _started_at(cycle: Cycle) -> int:
 def _of_cycles(kind: Kind, cycles: Sequence[Cycle], summary: str, reason: str) -> Incident:
     ended_at = cycles[-1].completed_at
     what = "A REM cycle" if len(cycles) == 1 else f"{counted(len(cycles), 'REM cycle')} in a row"
-    return Incident(kind, _started_at(cycles[0]), ended_at, f"{what} {summary}", frozenset(), ended_at, reasons=(reason,))
+    return Incident(
+        kind, _started_at(cycles[0]), ended_at, f"{what} {summary}", frozenset(), ended_at, reasons=(reason,)
+    )
 
 
 def cycle_incidents(cycles: Sequence[Cycle]) -> Iterator[Incident]:

@@ -56,8 +56,15 @@ def _document(incident: Incident, incidents: Incidents, callers: Callers, most_i
     suspect: SuspectJson | None = None
     if incident.suspect:
         call = call_document(incident.suspect, callers)
-        suspect = {"callId": call["callId"], "tool": call["tool"], "argsShape": call["argsShape"], "caller": call["caller"]}
-    differences = difference_documents("failed" if incident.kind is Kind.FAILURES else "slow", incident.differences, callers)
+        suspect = {
+            "callId": call["callId"],
+            "tool": call["tool"],
+            "argsShape": call["argsShape"],
+            "caller": call["caller"],
+        }
+    differences = difference_documents(
+        "failed" if incident.kind is Kind.FAILURES else "slow", incident.differences, callers
+    )
     return {
         "kind": incident.kind.value,
         "startedAt": iso(incident.started_at),
@@ -80,12 +87,19 @@ def _document(incident: Incident, incidents: Incidents, callers: Callers, most_i
     sources=[],
     fields=[
         since_field("7d"),
-        Field("limit", at_most(_MOST_INCIDENTS), "The most incidents to list", 100, mcp_name="limit", mcp_kind=at_most(_MOST_INCIDENTS)),
+        Field(
+            "limit",
+            at_most(_MOST_INCIDENTS),
+            "The most incidents to list",
+            100,
+            mcp_name="limit",
+            mcp_kind=at_most(_MOST_INCIDENTS),
+        ),
         CALLERS,
     ],
 )
 def incidents(context: Context, snapshot: Snapshot, *, since: str, limit: int, callers: bool) -> Answer[IncidentsJson]:
-    """List the stalls, silences, bursts of failures, regressions, restarts and bad REM cycles, each with its suspect."""
+    """List stalls, silences, bursts of failures, regressions, restarts and bad REM cycles, with their suspects."""
     found, labels = read_incidents(context, start_of_range(since, snapshot.now, snapshot.now)), Callers(by_name=callers)
     documents, ids_left = [], _CALL_IDS_IN_ONE_ANSWER
     for incident in found.found[:limit]:

@@ -41,7 +41,10 @@ def _why(incident: Incident, callers: Callers) -> str:
 
 
 def incident_rows(
-    incidents: Incidents, shown: list[Incident], callers: Callers, opens: Callable[[Incident], Destination] | None = None
+    incidents: Incidents,
+    shown: list[Incident],
+    callers: Callers,
+    opens: Callable[[Incident], Destination] | None = None,
 ) -> LazyRows:
     def row(incident: Incident) -> Row:
         lasted = (incident.ended_at or incidents.now) - incident.started_at
@@ -60,7 +63,10 @@ def incident_rows(
 
 
 def incidents_listing(
-    incidents: Incidents, callers: Callers, opens: Callable[[Incident], Destination] | None = None, most: int | None = None
+    incidents: Incidents,
+    callers: Callers,
+    opens: Callable[[Incident], Destination] | None = None,
+    most: int | None = None,
 ) -> Listing:
     shown, length = list(incidents.found[:most]), roughly(incidents.now - incidents.start)
     ongoing = sum(incident.ended_at is None for incident in incidents.found)
@@ -88,7 +94,12 @@ def _facts(incident: Incident, incidents: Incidents, callers: Callers) -> Iterat
     yield "When", Span(_when(incident, incidents.now))
     if suspect := incident.suspect:
         caller = callers.label(suspect.caller)
-        yield "Suspect", Span(f"{suspect.description}{f' from {caller}' if caller else ''}, call {suspect.call_id[:8]}", Tone.STRONG)
+        yield (
+            "Suspect",
+            Span(
+                f"{suspect.description}{f' from {caller}' if caller else ''}, call {suspect.call_id[:8]}", Tone.STRONG
+            ),
+        )
     elif incident.kind in (Kind.STALL, Kind.SILENCE):
         yield "Suspect", Span("unclear", Tone.UNKNOWN)
     for rank, reason in enumerate(incident.reasons):

@@ -12,6 +12,8 @@ from neo_tui.topics.investigation.comparison import Difference, compare
 from neo_tui.topics.investigation.series import Series
 from neo_tui.topics.investigation.table import SLICE_ROWS, CallTable, Parameters
 
+MOST_TOOL_NAMES = 5_000
+
 _IN_RANGE = "timestamp >= :start AND timestamp < :end"
 _BY_ROWID = "tool = :tool AND rowid >= :first AND rowid <= :last"
 _INDEX_ROWS = 100_000
@@ -99,8 +101,10 @@ def read_tool(table: CallTable, tool: str, start: int, end: int, *, most: int | 
         scans.reverse()
     thinning = ""
     if most is not None and "tool" in table.indexed:
-        count = sum(table.database.value(f"SELECT count(*) FROM {CALL_LOG} WHERE {_BY_ROWID}", part) for _, part in scans)
-        if count > most:
+        count = sum(
+            table.database.value(f"SELECT count(*) FROM {CALL_LOG} WHERE {_BY_ROWID}", part) for _, part in scans
+        )
+        if count > 2 * most:
             thinning = f"rowid % {2**31} * {_GOLDEN} % {2**32} < {2**32 * most // count} AND "
     collector = _Collector()
     for done, (where, parameters) in enumerate(scans):
@@ -139,14 +143,16 @@ def _by_tool_index(table: CallTable, tool: str, start: int, end: int) -> Iterato
         first = last + 1 if cut is None else cut + 1
 
 
-def tool_names(table: CallTable, most: int = 500) -> list[str]:
+def tool_names(table: CallTable) -> list[str]:
     """By hopping through the index, so it costs one step for each name."""
     if "tool" not in table.indexed:
-        return sorted(read_sample(table, table.now - 24 * HOUR))
+        distinct = f"SELECT json_group_array(DISTINCT CAST(tool AS TEXT)) FROM {CALL_LOG} WHERE {_IN_RANGE}"
+        found = {name for part in table.slices(0, table.end) for name in table.database.arrays(distinct, part)[0]}
+        return sorted(filter(None, found))[:MOST_TOOL_NAMES]
     (names,) = table.database.arrays(
         f"WITH RECURSIVE names(name) AS (SELECT min(tool) FROM {CALL_LOG} UNION ALL "
-        f"SELECT (SELECT min(tool) FROM {CALL_LOG} WHERE tool > name) FROM names WHERE name IS NOT NULL LIMIT {most}) "
-        "SELECT json_group_array(CAST(name AS TEXT)) FROM names WHERE name IS NOT NULL"
+        f"SELECT (SELECT min(tool) FROM {CALL_LOG} WHERE tool > name) FROM names WHERE name IS NOT NULL "
+        f"LIMIT {MOST_TOOL_NAMES}) SELECT json_group_array(CAST(name AS TEXT)) FROM names WHERE name IS NOT NULL"
     )
     return list(names)
 

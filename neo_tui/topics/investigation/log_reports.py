@@ -21,7 +21,7 @@ from neo_tui.topics.investigation.access import UNREADABLE, blind_spots, open_ta
 from neo_tui.topics.investigation.call_views import call_line, call_rows, log_listing
 from neo_tui.topics.investigation.fields import CALLERS, TIME, TOOL_NAME, at_most, since_field, start_of_range
 from neo_tui.topics.investigation.following import Tail
-from neo_tui.topics.investigation.model import Call, CallFilter, Callers
+from neo_tui.topics.investigation.model import Call, Callers, CallFilter
 from neo_tui.topics.investigation.table import PAGE_ROWS, CallTable
 
 _MOST_IN_ONE_ANSWER = 100_000
@@ -104,12 +104,7 @@ def _stream(calls: Iterable[Call], callers: Callers, *, as_csv: bool) -> Answer[
     """Lines that are printed as they come, so that neither a tail nor a large export is held in memory."""
     text = _csv_lines(calls, callers) if as_csv else (clean(call_line(call, callers)) for call in calls)
     documents = (json.dumps(call_document(call, callers)) for call in calls)
-    return Answer({"total": None, "calls": []}, list, raw_lines=text, json_lines=_no_json() if as_csv else documents)
-
-
-def _no_json() -> Iterator[str]:
-    raise UsageError("--csv and --json cannot be used together")
-    yield
+    return Answer({"total": None, "calls": []}, list, raw_lines=text, json_lines=text if as_csv else documents)
 
 
 @report(
@@ -125,7 +120,7 @@ def _no_json() -> Iterator[str]:
         Field("unfinished", kinds.SWITCH, "Only calls that have not finished", False, mcp_name="unfinished"),
         Field("limit", kinds.WHOLE, "The most calls to list", 100, mcp_name="limit", mcp_kind=at_most(PAGE_ROWS)),
         Field("follow", kinds.SWITCH, "Keep printing calls as they come, oldest first, one on each line", False),
-        Field("csv", kinds.SWITCH, "Print CSV for a spreadsheet", False),
+        Field("csv", kinds.SWITCH, "Print CSV for a spreadsheet, in place of text or JSON", False),
         CALLERS,
     ],
 )
@@ -152,7 +147,9 @@ def log(
         raise UsageError(f"--limit must be at most {_MOST_IN_ONE_ANSWER:,}; --csv exports any number")
     end = now if until is None else parse_time(until, now)
     start = min(end, now) - HOUR if since is None else start_of_range(since, now, end)
-    wanted = CallFilter(start, context.moment.horizon + 1 if until is None else end + 1, tool, slower_than, failed, unfinished)
+    wanted = CallFilter(
+        start, context.moment.horizon + 1 if until is None else end + 1, tool, slower_than, failed, unfinished
+    )
     if follow:
         return _stream(_followed(context, open_table(context), wanted, limit), labels, as_csv=csv)
     if csv:
@@ -172,5 +169,8 @@ def log(
         return [log_listing(wanted, call_rows(calls, now, labels), status, [muted(problem) for problem in problems])]
 
     is_unknown = unfinished and not failed and not table.records_starts and not calls
-    document: LogJson = {"total": None if is_unknown else total, "calls": [call_document(call, labels) for call in calls]}
+    document: LogJson = {
+        "total": None if is_unknown else total,
+        "calls": [call_document(call, labels) for call in calls],
+    }
     return Answer(document, blocks, problems=problems)

@@ -98,6 +98,17 @@ class CallFilter(NamedTuple):
     unfinished: bool = False
     """Together with `failed`, it admits both."""
 
+    def admits(self, call: Call, now: int) -> bool:
+        """What `CallTable` asks of SQLite, for a call that has been read already."""
+        outcomes = {Outcome.FAILED: self.failed, Outcome.UNFINISHED: self.unfinished}
+        waited = now - call.started_at if call.duration_ms is None else call.duration_ms
+        return (
+            self.start <= call.started_at < self.end
+            and self.tool in (None, call.tool)
+            and (self.slower_than_ms is None or waited > self.slower_than_ms)
+            and (not any(outcomes.values()) or outcomes.get(call.outcome, False))
+        )
+
 
 class Period(NamedTuple):
     started_at: int

@@ -85,7 +85,7 @@ def _is_failing(series: Series, failures: Sequence[int], at: int, failing: Faili
 def _first_of_burst(series: Series, failures: Sequence[int], last: int, at: int, failing: Failing) -> int | None:
     """Where the burst that this failure is part of begins, if it is part of one.
 
-    Failures in an unbroken run count too: they can be too brief for a busy tool's share, or too far apart for a rare one.
+    An unbroken run of failures counts too: it can be too brief for a busy tool's share, or too spread for a rare one.
     """
     if _is_failing(series, failures, at, failing):
         return bisect_left(failures, bisect_left(series.starts, at - failing.within_ms))

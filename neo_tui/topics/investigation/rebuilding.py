@@ -158,7 +158,7 @@ class Rebuilder:
         return Incident(
             Kind.REGRESSION,
             *period,
-            f"{tool}'s p95 rose from {latency(step.before_p95_ms)} to {latency(step.after_p95_ms)}",
+            f"The p95 of {tool} rose from {latency(step.before_p95_ms)} to {latency(step.after_p95_ms)}",
             frozenset([tool]),
             min(self._just_before_end(period), step.at + 3 * criteria(self._settings).held_ms),
             typical[0] if typical else None,

@@ -6,7 +6,7 @@ from shlex import quote
 from neo_tui.core.finding import Finding, Level
 from neo_tui.core.rule import rule
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import dated_time, latency, zoned
+from neo_tui.core.times import dated_time, latency
 from neo_tui.topics.investigation.source import CALL_HISTORY
 
 _EVIDENCE_LINES = 3
@@ -18,14 +18,14 @@ def regressed(snapshot: Snapshot) -> Iterator[Finding]:
     for tool, step, differences in snapshot.need(CALL_HISTORY).regressions:
         rise = f"from {latency(step.before_p95_ms)} to {latency(step.after_p95_ms)}"
         shared = f"; the slow calls {differences[0].phrase(None)}" if differences else ""
-        findings = [difference.sentence("slow") for difference in differences[:_EVIDENCE_LINES]]
+        sentences = [difference.sentence("slow") for difference in differences[:_EVIDENCE_LINES]]
         first_step = "Find who makes those calls, and why" if differences else "Look at what changed at that time"
         yield Finding(
             Level.WARNING,
-            f"{tool}'s p95 rose {rise} at {dated_time(step.at)}{shared}",
+            f"The p95 of {tool} rose {rise} at {dated_time(step.at)}{shared}",
             f"{first_step}: `neo-tui tool {quote(tool)} --callers`.",
             (tool,),
-            (f"The step was at about {zoned(step.at)}", *(findings or ["Nothing recorded sets the slow calls apart"])),
+            tuple(sentences) or ("No shape, caller, error or size sets the slow calls apart",),
             scope=tool,
             since=step.at,
             key_advice=f"{first_step}. Enter leads to the tool, and then to its history.",

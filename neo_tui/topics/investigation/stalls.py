@@ -147,7 +147,9 @@ class _Before:
 
     def blamed_for_blocks(self) -> Sequence[Call]:
         blocks = read_blocks(self._table, self._at - _MEMORY, self._at)
-        alone = (block for block in blocks if len(block.call_ids) == 1 and not block.jobs and block.ended_at <= self._at)
+        alone = (
+            block for block in blocks if len(block.call_ids) == 1 and not block.jobs and block.ended_at <= self._at
+        )
         return self._table.with_ids(block.call_ids[0] for block in alone)
 
     def stalls(self) -> Sequence[Sequence[Call]]:

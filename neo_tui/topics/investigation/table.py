@@ -117,7 +117,9 @@ class CallTable:
     def added(self, wanted: CallFilter, after_rowid: int, last_rowid: int) -> list[Call]:
         """The calls in a range of rowids that pass the filter, oldest first."""
         conditions, parameters = self._conditions(wanted)
-        where = " AND ".join(["rowid > :after AND rowid <= :last AND +timestamp >= :start AND +timestamp < :end", *conditions])
+        where = " AND ".join(
+            ["rowid > :after AND rowid <= :last AND +timestamp >= :start AND +timestamp < :end", *conditions]
+        )
         found: list[Call] = []
         for after in range(after_rowid, last_rowid, PAGE_ROWS):
             found += self._calls(where, {**parameters, "after": after, "last": min(after + PAGE_ROWS, last_rowid)})
@@ -165,7 +167,7 @@ class CallTable:
             first = min(first, int(earliest))
 
     def pauses(self, start: int, longer_than: int) -> list[Period]:
-        """The times since `start` in which no call began, oldest first. The first is all the time before the first call.
+        """The times since `start` in which no call began, oldest first. The first of them starts at 0.
 
         It hops through the index by as much as one allowed pause at a time, so busy hours cost no more than quiet ones.
         """
@@ -179,7 +181,8 @@ class CallTable:
                     SELECT :here, :here
                     UNION ALL
                     SELECT here, coalesce(
-                        (SELECT max(timestamp) FROM {CALL_LOG} WHERE timestamp > here AND timestamp < min(here + :pause, :end)),
+                        (SELECT max(timestamp) FROM {CALL_LOG}
+                         WHERE timestamp > here AND timestamp < min(here + :pause, :end)),
                         (SELECT min(timestamp) FROM {CALL_LOG} WHERE timestamp > here AND timestamp < :end))
                     FROM hop WHERE here IS NOT NULL LIMIT {_HOPS}
                 )
@@ -265,5 +268,7 @@ class CallTable:
                 failed, error, result_bytes = False, [None] * 3, None
             stage, code, name = map(error_label, error)
             known = (start, rowid, call_id or "?", tool or "?", duration)
-            calls.append(Call(*known, bool(failed), stage, code, name, self._shapes[shape], agent, args_bytes, result_bytes))
+            calls.append(
+                Call(*known, bool(failed), stage, code, name, self._shapes[shape], agent, args_bytes, result_bytes)
+            )
         return sorted(calls, reverse=True)

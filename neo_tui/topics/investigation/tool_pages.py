@@ -67,7 +67,9 @@ class _Zoom(NamedTuple):
             callers_key(self.callers, lambda others: self._replace(callers=others).page()),
         ]
         text = findings(history, self.callers, _LINES_FOR_A_GROUP)
-        return Page(history.tool, [*text, *charts(history, drawn, size, shown, self.events, self._calls)], history.tool, keys)
+        return Page(
+            history.tool, [*text, *charts(history, drawn, size, shown, self.events, self._calls)], history.tool, keys
+        )
 
     def _time(self, cursor: str | None) -> int:
         return int(cursor) if cursor and cursor.isdecimal() else self.end - 1

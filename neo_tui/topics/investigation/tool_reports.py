@@ -10,18 +10,22 @@ from neo_tui.core.errors import UsageError
 from neo_tui.core.field import Field
 from neo_tui.core.report import Answer, report
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.text import listed
 from neo_tui.core.times import iso, zoned
 from neo_tui.core.view.model import Block, Span, Tone
 from neo_tui.core.view.parts import muted
-from neo_tui.topics.investigation.access import UNREADABLE, blind_spots, open_table, pruned_times, why_unread
+from neo_tui.topics.investigation.access import (
+    UNREADABLE,
+    blind_spots,
+    open_table,
+    pruned_times,
+    unknown_tool,
+    why_unread,
+)
 from neo_tui.topics.investigation.comparison import Difference
 from neo_tui.topics.investigation.fields import CALLERS, TOOL_NAME, at_most, since_field, start_of_range
 from neo_tui.topics.investigation.history import BASELINE, ToolHistory, read_history
-from neo_tui.topics.investigation.latencies import tool_names
-from neo_tui.topics.investigation.model import CallFilter, Callers
+from neo_tui.topics.investigation.model import Callers, CallFilter
 from neo_tui.topics.investigation.series import bucket_size, buckets
-from neo_tui.topics.investigation.table import CallTable
 from neo_tui.topics.investigation.tool_views import Events, charts, findings
 
 _MOST_BUCKETS = 750
@@ -73,17 +77,13 @@ def difference_documents(
 
 def _explained_by(history: ToolHistory, callers: Callers) -> list[DifferenceJson]:
     """What explains a step comes before all else, since the step is what is to be explained."""
-    found = [*difference_documents("slow", history.slow, callers), *difference_documents("failed", history.failed, callers)]
-    return found if history.step else sorted(found, key=lambda each: round(each["shareOfRest"] - each["shareOfSlow"], 2))
-
-
-def _require_tool(table: CallTable, name: str) -> None:
-    if name not in (names := tool_names(table)):
-        from difflib import get_close_matches
-
-        close = get_close_matches(name.lower(), names)
-        hint = f"; did you mean {listed(close)}?" if close else f"; it has {listed(names, 8)}" if names else ""
-        raise UsageError(f"the call log has no tool named {name!r}{hint}")
+    found = [
+        *difference_documents("slow", history.slow, callers),
+        *difference_documents("failed", history.failed, callers),
+    ]
+    return (
+        found if history.step else sorted(found, key=lambda each: round(each["shareOfRest"] - each["shareOfSlow"], 2))
+    )
 
 
 @report(
@@ -93,7 +93,14 @@ def _require_tool(table: CallTable, name: str) -> None:
     fields=[
         Field("name", TOOL_NAME, "The tool", is_required=True, is_argument=True, mcp_name="tool"),
         since_field("7d"),
-        Field("limit", at_most(_MOST_BUCKETS), "The most buckets; fewer are longer", _MOST_BUCKETS, mcp_name="limit", mcp_kind=at_most(_MOST_BUCKETS)),
+        Field(
+            "limit",
+            at_most(_MOST_BUCKETS),
+            "The most buckets; fewer are longer",
+            _MOST_BUCKETS,
+            mcp_name="limit",
+            mcp_kind=at_most(_MOST_BUCKETS),
+        ),
         CALLERS,
     ],
 )
@@ -102,12 +109,19 @@ def tool(
 ) -> Answer[ToolHistoryJson]:
     """Show one tool's rate, failures and latency over time, the step in its latency, and what explains it."""
     start, labels = start_of_range(since, snapshot.now, snapshot.now), Callers(by_name=callers)
-    document: ToolHistoryJson = {"tool": name, "totalCalls": None, "bucketMs": None, "buckets": [], "change": None, "explainedBy": []}
+    document: ToolHistoryJson = {
+        "tool": name,
+        "totalCalls": None,
+        "bucketMs": None,
+        "buckets": [],
+        "change": None,
+        "explainedBy": [],
+    }
     try:
         table = open_table(context)
         history = read_history(table, name, start - BASELINE, snapshot.settings, since=start)
-        if not history.series.starts:
-            _require_tool(table, name)
+        if not history.series.starts and (unknown := unknown_tool(table, name)):
+            raise UsageError(unknown)
         problems = blind_spots(context, table, CallFilter(start, table.end))
     except UNREADABLE as error:
         problem = why_unread(context, error)

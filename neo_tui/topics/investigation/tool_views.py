@@ -62,7 +62,9 @@ def charts(
         view.Series("calls", [bucket.calls for bucket in buckets]),
         view.Series("failed", [bucket.failures for bucket in buckets], Tone.CRITICAL),
     ]
-    percentiles = f"p50 {latency(percentile(ranked, 50))}, p95 {latency(percentile(ranked, 95))}" if ranked else "no call"
+    percentiles = (
+        f"p50 {latency(percentile(ranked, 50))}, p95 {latency(percentile(ranked, 95))}" if ranked else "no call"
+    )
     totals = f"{counted(len(ranked), 'call')}, {sum(calls.failed):,} failed"
     return [
         chart("Latency", speed, f"{percentiles} in {length}", latency),

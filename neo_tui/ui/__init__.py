@@ -1,1 +1,1 @@
-"""The Textual app. It draws views and calls services; it holds no SQL and no rule."""
+"""The Textual app. It draws what a `Feed` gives it, and knows no source, rule or file."""

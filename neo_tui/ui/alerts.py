@@ -1,24 +1,67 @@
 """Decides which findings deserve the bell."""
 
+from typing import NamedTuple
+
 from neo_tui.core.finding import Finding, Level
 from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import counted
 from neo_tui.core.times import MINUTE
 
-_FORGET_AFTER = MINUTE  # a marker caught half-written makes its finding blink, and that is no news
+_FORGET_AFTER = MINUTE  # a file that is caught half-written makes its finding blink, and that is no news
+
+
+class Alert(NamedTuple):
+    """One piece of bad news: a finding, with those that are its symptoms."""
+
+    cause: Finding
+    symptoms: list[Finding]
+
+    @property
+    def message(self) -> str:
+        if not self.symptoms:
+            return self.cause.summary
+        if len(self.symptoms) == 1:
+            return f"{self.cause.summary}. As a result: {self.symptoms[0].summary}"
+        return f"{self.cause.summary}, with {counted(len(self.symptoms), 'symptom')}"
 
 
 class Alerts:
+    """Remembers which critical findings the operator has been told of."""
+
     def __init__(self) -> None:
         self._last_seen: dict[str, int] = {}
         self._has_baseline = False
 
-    def news(self, snapshot: Snapshot) -> list[Finding]:
-        """Critical findings that were not there before. What the first full read finds is not new."""
-        if snapshot.is_past:
+    def news(self, present: Snapshot) -> list[Alert]:
+        """One alert for each cause that has newly led to a critical finding. What the first read finds is not new."""
+        if present.is_past:
             return []
-        critical = {finding.key: finding for finding in snapshot.findings if finding.level is Level.CRITICAL}
-        new = [finding for key, finding in critical.items() if key not in self._last_seen and self._has_baseline]
-        self._last_seen |= dict.fromkeys(critical, snapshot.now)
-        self._last_seen = {key: at for key, at in self._last_seen.items() if snapshot.now - at < _FORGET_AFTER}
-        self._has_baseline = self._has_baseline or not snapshot.is_loading
-        return new
+        self._last_seen = {key: at for key, at in self._last_seen.items() if present.now - at < _FORGET_AFTER}
+        news = []
+        for alert in _by_cause(present.findings):
+            critical = {each.key for each in (alert.cause, *alert.symptoms) if _is_alarming(each)}
+            if not critical:
+                continue
+            is_known = alert.cause.key in self._last_seen or critical <= self._last_seen.keys()
+            if self._has_baseline and not is_known:
+                news.append(alert)
+            self._last_seen |= dict.fromkeys({alert.cause.key, *critical}, present.now)
+        self._has_baseline = self._has_baseline or not present.is_loading
+        return news
+
+
+def _is_alarming(finding: Finding) -> bool:
+    return finding.level is Level.CRITICAL and finding.silenced_until is None
+
+
+def _by_cause(findings: tuple[Finding, ...]) -> list[Alert]:
+    """A snapshot lists each cause's symptoms right after it."""
+    alerts: dict[str, Alert] = {}
+    causes = []
+    for finding in findings:
+        if finding.cause and (alert := alerts.get(finding.cause.key)):
+            alert.symptoms.append(finding)
+        else:
+            causes.append(alert := Alert(finding, []))
+        alerts[finding.key] = alert
+    return causes

@@ -1,213 +1,268 @@
-"""The app: it takes snapshots from the monitor, hands them to the board on show, and routes commands."""
+"""The app: it takes snapshots from the feed, and decides what each key means here and now."""
 
 import os
 from collections.abc import Sequence
-from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from textual.app import App
+from textual import events
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
 
-from neo_tui.core.errors import NeoTuiError
+from neo_tui.core.action import CANCELLED, FINISHED, Action, Outcome
+from neo_tui.core.feed import Feed
+from neo_tui.core.keys import KEYS
+from neo_tui.core.rule import Rule
+from neo_tui.core.screen import Screen
 from neo_tui.core.times import MINUTE
 from neo_tui.core.view.ascii import wants_ascii
-from neo_tui.core.view.parts import row_page
-from neo_tui.services.journal import Journal
-from neo_tui.services.monitor import Monitor
-from neo_tui.topics.questions.embedding_process import EmbeddingProcess
+from neo_tui.core.view.settings import ASCII, THEME
 from neo_tui.ui.alerts import Alerts
-from neo_tui.ui.board import Board, Scene
-from neo_tui.ui.commands import ALL_COMMANDS, SCREEN_TITLES, help_page
-from neo_tui.ui.dialogs.detail import DetailDialog
-from neo_tui.ui.dialogs.go_to_time import GoToTimeDialog
-from neo_tui.ui.look import THEMES, AsciiFilter, style_sheets
-from neo_tui.ui.notices import copy_text, tell
-from neo_tui.ui.palette import CommandProvider
-from neo_tui.ui.screens import evidence_for
-from neo_tui.ui.widgets.bars import Clockface
+from neo_tui.ui.commands import ACT, MOVE, Command, all_commands
+from neo_tui.ui.help import HELP_TITLE, help_page
+from neo_tui.ui.keymap import rebound
+from neo_tui.ui.main_screen import MainScreen
+from neo_tui.ui.notices import in_words, notify, sentence
+from neo_tui.ui.textual_patches import PatchedApp
+from neo_tui.ui.theme import THEMES, AsciiFilter, style_sheets
+from neo_tui.ui.widgets.header import Moment
+
+_UNATTENDED_AFTER = 5 * MINUTE
 
 
-class MonitorApp(App[None], inherit_bindings=False):
+class MonitorApp(PatchedApp, inherit_bindings=False):
+    """The live monitor. All that it knows of the deployment comes from its feed, and of the topics from its arguments.
+
+    Whatever mounts or removes a widget runs on this app's message queue, one thing at a time: keys do by
+    themselves, and clicks and the results of workers are passed to it.
+    """
+
     TITLE = "neo-tui"
-    MODES = {title: partial(Board, title) for title in SCREEN_TITLES}  # noqa: RUF012
-    DEFAULT_MODE = SCREEN_TITLES[0]
-    COMMANDS = {CommandProvider}  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+c", "quit", "Quit", show=False, priority=True),
-    ]
+    ENABLE_COMMAND_PALETTE = False  # ours is in dialogs/palette.py
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", "Quit", priority=True, id="interrupt")]
 
-    class Changed(Message):
-        """The monitor has a newer snapshot."""
+    class FeedChanged(Message):
+        """The feed has a newer snapshot."""
 
-    def __init__(self, monitor: Monitor, journal: Journal, embedding: EmbeddingProcess) -> None:
+    def __init__(
+        self, feed: Feed, screens: Sequence[Screen], actions: Sequence[Action[Any]] = (), rules: Sequence[Rule] = ()
+    ) -> None:
+        """Raises `UsageError` if the config file's `[keys]` cannot be used."""
         super().__init__(css_path=style_sheets())
-        self.monitor = monitor
-        self.snapshot = monitor.snapshot
-        self._journal = journal
-        self._embedding = embedding
+        settings = feed.deployment.settings
+        self.feed = feed
+        self.commands = {each.id: each for each in rebound(all_commands(screens, actions), settings[KEYS])}
+        self._screens, self._rules = screens, rules
+        self._actions = {action.name: action for action in actions}
         self._alerts = Alerts()
-        self._is_paused = False
-        self._change_is_posted = False
-        settings = monitor.deployment.settings
+        self._last_input_at = feed.present.now
+        self._is_change_posted = False
         self._own_filters: list[LineFilter] = [NoColor()] if self.no_color else []
-        self._own_filters += [AsciiFilter()] if settings.ascii or wants_ascii(os.environ) else []
+        if settings[ASCII] or wants_ascii(os.environ):
+            self._own_filters.append(AsciiFilter())
         self.animation_level = "none"
         self.set_class(self.no_color or self.console.color_system == "standard", "-few-colours", update=False)
         for theme in THEMES.values():
             self.register_theme(theme)
-        # Assigning the theme would parse every style sheet a second time before the first frame.
-        self.set_reactive(App.theme, THEMES[settings.theme].name)
-        self.stylesheet.set_variables(self.get_css_variables())
+        self.start_with_theme(THEMES[settings[THEME]])
+
+    def get_default_screen(self) -> MainScreen:
+        self.main = MainScreen(self.feed, self._screens, self._rules, list(self.commands.values()), self._hints)
+        return self.main
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._own_filters]
 
-    def delay_update(self, delay: float = 0.05) -> None:
-        """Textual waits this long after a change of screen for it to fill. A board is drawn before it shows."""
-
     def on_mount(self) -> None:
-        self.monitor.on_snapshot = self._post_change
-        self.screen_change_signal.subscribe(self, lambda screen: self._draw())
+        self.feed.on_change = self._post_change
         # After `fg` the terminal is blank, and Textual would send only the cells that change.
         self.app_resume_signal.subscribe(self, lambda app: self.refresh())
-        self.on_monitor_app_changed()
-        for warning in self.monitor.deployment.warnings:
-            tell(self, warning, "warning")
+        self.on_monitor_app_feed_changed()
+        for warning in self.feed.deployment.warnings:
+            notify(self, warning, "warning")
+
+    # Following the feed
 
     def _post_change(self) -> None:
-        # Called from the monitor's threads. At most one message waits, so a stuck terminal queues nothing.
-        if not self._change_is_posted:
-            self._change_is_posted = True
-            self.post_message(self.Changed())
+        """Is called from the feed's threads. At most one message waits, so a stuck terminal queues nothing."""
+        if not self._is_change_posted:
+            self._is_change_posted = True
+            self.post_message(self.FeedChanged())
 
-    def on_monitor_app_changed(self) -> None:
-        self._change_is_posted = False
-        if self.monitor.crash:
-            raise self.monitor.crash
-        latest = self.monitor.snapshot
-        for finding in (news := self._alerts.news(latest)):
-            tell(self, finding.summary, "error", title="Critical")
+    def on_monitor_app_feed_changed(self) -> None:
+        self._is_change_posted = False
+        if self.feed.crash:
+            raise self.feed.crash
+        news = self._alerts.news(self.feed.present)
+        for alert in news:
+            notify(self, alert.message, "error", title="Critical now" if self.feed.snapshot.is_past else "Critical")
         if news:
             self.bell()
-        if not self._is_paused:
-            self.snapshot = latest
-            self._draw()
-
-    @property
-    def board(self) -> Board:
-        board = self.screen_stack[0]
-        assert isinstance(board, Board)
-        return board
-
-    @property
-    def why_no_actions(self) -> str | None:
-        rewound = "actions are off while rewound" if self.monitor.is_rewound else None
-        return self.monitor.deployment.why_no_actions or rewound
-
-    def _draw(self) -> None:
-        if not self.screen_stack:  # shutting down
-            return
-        hinted = (
-            each for each in ALL_COMMANDS if each.hint and self.board.heading in (each.hinted_on or SCREEN_TITLES)
-        )
-        hints = [(each.shown, each.hint) for each in hinted if self.check_action(each.name, ())]
-        clock = Clockface(self.monitor.present, self.snapshot.timeline is not None, self._is_paused)
-        self.board.show(Scene(self.monitor.deployment, self.snapshot, clock, hints))
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "act":
-            return self.why_no_actions is None
-        if action == "open":  # while a filter is typed, Enter belongs to it
-            return not self.board.is_filtering
-        if action in ("now", "step_forward"):
-            return self.monitor.is_rewound or (action != "now" and self.snapshot.is_past)
-        return True
-
-    async def action_act(self, name: str) -> None:
-        # Imported here, so that the services and their libraries stay off the start-up path.
-        from neo_tui.ui.action_picker import pick_action
-        from neo_tui.ui.dialogs.confirm import ConfirmDialog
-
-        try:
-            action = pick_action(name, self.board, self.snapshot, self._journal, self._embedding)
-        except NeoTuiError as error:
-            tell(self, str(error), "warning")
-        else:
-            await self.push_screen(ConfirmDialog(action), self._acted)
-
-    def _acted(self, done: str | None) -> None:
-        self.monitor.refresh()
-        if done:
-            self._is_paused = False
-            tell(self, done)
-
-    async def action_open(self) -> None:
-        if (current := self.board.current) is None or (row := current[0].rows.selected) is None:
-            return
-        pane, spec = current
-        if finding := next((each for each in self.snapshot.findings if each.key == row.key), None):
-            screen, evidence, subject = evidence_for(finding, self.snapshot)
-            await self.switch_mode(screen)
-            self._draw()
-            self.board.point_at(finding, evidence, subject)
-            return
-        try:
-            page = spec.detail(self.monitor.deployment, self.snapshot, row.key) if spec.detail else None
-        except NeoTuiError as error:
-            tell(self, str(error), "warning")
-        else:
-            await self.push_screen(DetailDialog(page or row_page(pane.listing, row)))
-
-    async def on_pane_opened(self) -> None:
-        await self.action_open()
-
-    async def action_back(self) -> None:
-        if not self.board.clear_filter():
-            self.board.explain(None)
-            await self.switch_mode(self.DEFAULT_MODE)
-
-    async def action_filter(self) -> None:
-        await self.board.start_filtering()
-
-    def action_sort(self) -> None:
-        if current := self.board.current:
-            current[0].sort_by_next_column()
-
-    def action_copy(self) -> None:
-        if (current := self.board.current) and (key := current[0].selected_key):
-            finding = next((each for each in self.snapshot.findings if each.key == key), None)
-            copy_text(self, " ".join(finding.subjects) or finding.code if finding else key)
-
-    def action_pause(self) -> None:
-        self._is_paused = not self._is_paused and not self.snapshot.is_past
-        self.snapshot = self.snapshot if self._is_paused else self.monitor.snapshot
         self._draw()
 
+    def _draw(self) -> None:
+        if self.screen_stack:  # there is none while the app shuts down
+            last, present = self.main.moment, self.feed.present
+            is_unattended = present.now - self._last_input_at > _UNATTENDED_AFTER
+            self.main.show(Moment(last.shown if last.is_paused else self.feed.snapshot, present, last.is_paused, is_unattended))
+
+    def note_input(self) -> None:
+        self._last_input_at = self.feed.present.now
+
+    # From a key, a click or the palette to a command
+
+    async def on_key(self, event: events.Key) -> None:
+        """A page's own keys come before the bindings."""
+        if self.screen is self.main and not self.main.is_filtering:
+            for command in self.main.page_commands:
+                if event.key in command.keys:
+                    event.prevent_default()
+                    await self.carry_out(command.id)
+                    return
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "press" or self._has_its_keys_here(self.commands[str(parameters[0])])
+
+    async def action_press(self, command_id: str) -> None:
+        await self.carry_out(command_id)
+
+    def action_choose(self, command_id: str) -> None:
+        """For a click, which runs on its widget's message queue."""
+        self.call_later(self.carry_out, command_id)
+
+    def action_choose_step(self, depth: int) -> None:
+        self.call_later(self._back_to, depth)
+
+    async def _back_to(self, depth: int) -> None:
+        self.main.end_filtering()
+        await self.main.navigator.back_to(depth)
+        self._draw()
+
+    async def on_pane_view_opened(self) -> None:
+        await self.carry_out("open")
+
+    async def carry_out(self, command_id: str | None) -> None:
+        page_commands = {each.id: each for each in self.main.page_commands}
+        command = (self.commands | page_commands).get(command_id or "")
+        if command is None or self.screen is not self.main:
+            return
+        moves_in_pane = command.group == MOVE and not command.id.endswith("_pane")
+        if not moves_in_pane and command.id != "back":
+            self.main.end_filtering()
+        await self.run_action(command.action)
+        if not moves_in_pane:
+            self._draw()
+
+    def _has_its_keys_here(self, command: Command) -> bool:
+        """Of the actions that share a key, a screen gives it to the one that it hints at, or else to the commonest."""
+        if command.group != ACT or not command.keys:
+            return True
+        here = self.main.navigator.current_screen.title
+        sharing = (action for action in self._actions.values() if self.commands[action.name].keys == command.keys)
+        return max(sharing, key=lambda action: (here in action.hinted_on, len(action.hinted_on))).name == command.id
+
+    def _why_off(self, action: Action[Any] | None = None) -> str | None:
+        if action and action.only_reads:
+            return None
+        rewound = "actions are off while rewound" if self.feed.destination is not None else None
+        return self.feed.deployment.why_no_actions or rewound
+
+    def _is_offered(self, command: Command) -> bool:
+        if command.group == ACT:
+            return self._why_off(self._actions[command.id]) is None
+        if command.id == "now":
+            return self.feed.destination is not None
+        if command.id in ("forward", "forward_hour"):
+            return self.feed.destination is not None or self.main.snapshot.is_past
+        return True
+
+    def _hints(self) -> list[Command]:
+        """What the footer offers here, most important first."""
+        navigator, page_commands = self.main.navigator, self.main.page_commands
+        here, is_on_page = navigator.current_screen.title, navigator.steps[-1].screen is None
+        ids = ["open"] if self.main.view.has_rows else []
+        ids += ["back"] if len(navigator.steps) > 1 or self.main.view.arrangement.zoomed else []
+        ids += ["now", "rewind", "forward"] if self.feed.destination is not None else []
+        actions = [] if is_on_page else [each.name for each in self._actions.values() if here in each.hinted_on]
+        later = ["filter", "zoom", "sort"] if self.main.view.has_rows else []
+        later += [each for each in ("rewind", "go_to_time", "palette") if each not in ids]
+        taken = {key for command in page_commands for key in command.keys}
+
+        def usable(ids: Sequence[str]) -> list[Command]:
+            commands = (self.commands[id] for id in ids)
+            return [each for each in commands if each.keys and each.keys[0] not in taken and self._is_offered(each)]
+
+        hints = [*usable(ids), *page_commands, *usable([*actions, *later, "help", "quit"])]
+        return [command for command in hints if command.hint]
+
+    # Acting
+
+    async def action_act(self, name: str) -> None:
+        from neo_tui.ui.dialogs.confirm import ConfirmDialog  # dialogs are not needed for the first frame
+
+        action = self._actions[name]
+        if why_off := self._why_off(action):
+            notify(self, f"{sentence(why_off)}.", "warning")
+            return
+        try:
+            dialog = ConfirmDialog(self.feed, action, action.suggest(self.main.snapshot, self.main.navigator.selection))
+        except Exception as error:
+            notify(self, in_words(error), "warning")
+        else:
+            await self.push_screen(dialog, self._report)
+
+    def _report(self, outcome: Outcome | None) -> None:
+        if outcome:
+            message = " ".join([outcome.message, *outcome.details])
+            notify(self, message, "information" if outcome.state in (FINISHED, CANCELLED) else "error")
+            self._pause(False)
+            self.action_read_again()
+
+    # Time
+
+    def action_read_again(self) -> None:
+        self.feed.refresh()
+        self.main.view.read_again()
+
+    def action_pause(self) -> None:
+        self._pause(not self.main.moment.is_paused and not self.main.snapshot.is_past)
+
+    def _pause(self, is_paused: bool) -> None:
+        self.main.moment = self.main.moment._replace(is_paused=is_paused)
+
     def _travel(self, at: int | None) -> None:
-        self._is_paused = False
-        self.monitor.travel(at)
+        self._pause(False)
+        self.feed.travel(at)
 
     def action_step(self, minutes: int) -> None:
-        start = self.snapshot.now if self._is_paused else self.monitor.instant
-        self._travel(max(0, start + minutes * MINUTE))
-
-    action_step_forward = action_step
+        """From where the last step was bound for, so that quick steps add up."""
+        start = self.main.snapshot.now if self.main.moment.is_paused else self.feed.destination
+        self._travel(max(0, (self.feed.present.now if start is None else start) + minutes * MINUTE))
 
     def action_now(self) -> None:
         self._travel(None)
 
     async def action_go_to_time(self) -> None:
-        await self.push_screen(
-            GoToTimeDialog(self.monitor.present), lambda at: None if at is None else self._travel(at)
-        )
+        from neo_tui.ui.dialogs.go_to_time import GoToTimeDialog
+
+        dialog = GoToTimeDialog(self.feed.present.now)
+        await self.push_screen(dialog, lambda at: None if at is None else self._travel(at))
+
+    # The program
 
     def action_toggle_theme(self) -> None:
         self.theme = THEMES["light" if self.current_theme.dark else "dark"].name
 
     async def action_help(self) -> None:
-        await self.push_screen(DetailDialog(help_page(self.why_no_actions)))
+        navigator = self.main.navigator
+        if navigator.view.title == HELP_TITLE:
+            await navigator.back_to(len(navigator.steps) - 1)
+        else:
+            listed = [each for each in self.commands.values() if each.group != ACT or self._is_offered(each)]
+            await navigator.push_page(help_page([*self.main.page_commands, *listed], self._why_off()))
 
-    def _print_error_renderables(self) -> None:
-        """Textual's crash report lists local variables, which can hold payloads. `terminal` prints ours."""
+    async def action_palette(self) -> None:
+        from neo_tui.ui.dialogs.palette import Palette
+
+        offered = [each for each in self.commands.values() if each.group != MOVE and each.id != "palette"]
+        await self.push_screen(Palette([*self.main.page_commands, *filter(self._is_offered, offered)]), self.carry_out)

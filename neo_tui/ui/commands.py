@@ -1,95 +1,104 @@
-"""One table behind the keys, the hints, the help and the palette."""
+"""One table of commands, from which the bindings, the hints, the help and the palette are all made."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
-from neo_tui.core.view.model import Block, Column, Listing, Page, Row, Span, Tone
+from neo_tui.core.action import Action
+from neo_tui.core.screen import PageKey, Screen
+from neo_tui.ui.textual_patches import key_name
 
-SCREEN_TITLES = ("Overview", "Calls", "REM", "Residue", "Questions", "Storage", "History")
+_FAR = 10**9  # more rows than any pane has
+
+ACT, LOOK, MOVE, TIME, SCREENS, PROGRAM, PAGE = "Act", "Look", "Move", "Time", "Screens", "Program", "This page"
 
 
 class Command(NamedTuple):
-    keys: str
+    """Something that a key, a click on a hint or the palette can ask of the app."""
+
+    id: str
+    """Its binding's id, by which the config file gives it other keys."""
+    keys: tuple[str, ...]
     """As Textual names them."""
-    shown: str
     action: str
+    """An action of the app or of its main screen, as a Textual binding would name it."""
     help: str
+    group: str
     hint: str = ""
-    hinted_on: str = ""
-    """Screen titles; empty for all."""
+    """Its label in the footer."""
 
     @property
-    def name(self) -> str:
-        return self.action.partition("(")[0]
+    def binding(self) -> Binding:
+        return Binding(",".join(self.keys), f"app.press({self.id!r})", self.help, id=self.id)
 
 
-MOVES = (
-    Command("down,j", "↓ j", "move(1, 0)", "Next row"),
-    Command("up,k", "↑ k", "move(-1, 0)", "Previous row"),
-    Command("pagedown", "PgDn", "move(0, 1)", "Next page"),
-    Command("pageup", "PgUp", "move(0, -1)", "Previous page"),
-    Command("home,g", "g", "move(-1000000, 0)", "First row"),
-    Command("end,G", "G", "move(1000000, 0)", "Last row"),
-)
-FOCUS = (Command("tab", "Tab", "focus_next", "Next pane"), Command("shift+tab", "", "focus_previous", ""))
-_ACTIONS = (
-    Command("a", "a", "act('acknowledge')", "Acknowledge the selected residue", "Acknowledge", "Overview Residue"),
-    Command("p", "p", "act('policy')", "Change the policy of terminal reasons", "Policy", "Residue"),
-    Command("r", "r", "act('revoke')", "Revoke the selected acknowledgement", "Revoke", "Residue"),
-    Command("S", "S", "act('settle')", "Settle the repair marker", "Settle", "Residue"),
-    Command("X", "X", "act('prune')", "Prune runs; on Storage, prune telemetry", "Prune", "Overview REM Storage"),
-    Command("", "", "act('prune_runs')", "Prune old REM runs"),
-    Command("", "", "act('prune_telemetry')", "Prune old telemetry"),
-    Command("e", "e", "act('embed')", "Embed the questions, to group them by meaning", "Embed", "Questions"),
-    Command("W", "W", "act('save_faqs')", "Save the FAQs to Neo's table", "Save", "Questions"),
-)
-_LOOKING = (
-    Command("enter", "Enter", "open", "Open the detail, or a finding's evidence", "Detail"),
-    Command("slash", "/", "filter", "Filter this pane", "Filter"),
-    Command("s", "s", "sort", "Sort this pane by its next column", "Sort", "Calls REM Questions History"),
-    Command("y", "y", "copy", "Copy the selected id"),
-    Command("escape", "Esc", "back", "Back: clear the filter, or go to the overview"),
-    Command("space", "Space", "pause", "Pause or resume"),
-)
-_TIME = (
-    Command("n", "n", "now", "Back to now", "Now"),
-    Command("left_square_bracket", "[", "step(-5)", "Rewind 5 minutes", "Rewind"),
-    Command("right_square_bracket", "]", "step_forward(5)", "Forward 5 minutes", "Forward"),
-    Command("left_curly_bracket", "{", "step(-60)", "Rewind an hour"),
-    Command("right_curly_bracket", "}", "step_forward(60)", "Forward an hour"),
-    Command("t", "t", "go_to_time", "Go to a time", "Time"),
-)
-_SCREENS = tuple(
-    Command(str(number), str(number), f"switch_mode('{title}')", f"Go to {title}")
-    for number, title in enumerate(SCREEN_TITLES, 1)
-)
-_PROGRAM = (
-    Command("T", "T", "toggle_theme", "Switch between the dark and light themes"),
-    Command("ctrl+z", "Ctrl+Z", "suspend_process", "Suspend to the shell"),
-    Command("question_mark,f1", "?", "help", "Help (F1 too)", "Help"),
-    Command("q", "q", "quit", "Quit (Ctrl+C too)", "Quit"),
-)
-ALL_COMMANDS = (*_ACTIONS, *_LOOKING, *_TIME, *_SCREENS, *_PROGRAM)
-
-
-def bindings(*commands: Command, target: str = "", priority: bool = False) -> list[BindingType]:
-    return [Binding(each.keys, target + each.action, show=False, priority=priority) for each in commands if each.keys]
-
-
-def help_page(why_no_actions: str | None) -> Page:
-    def section(title: str, *keys: tuple[str, str]) -> Listing:
-        rows = [Row(key, (Span(key, Tone.ACCENT), text)) for key, text in keys if key]
-        return Listing(title, (Column("", 14), Column("")), rows, empty=Span(why_no_actions or "", Tone.MUTED))
-
-    def keys(commands: tuple[Command, ...]) -> list[tuple[str, str]]:
-        return [(command.shown, command.help) for command in commands]
-
-    moving = [("1 to 7", ", ".join(SCREEN_TITLES)), ("Tab", "Next pane"), ("↑ ↓ j k g G", "Move; PgUp and PgDn too")]
-    blocks: list[Block] = [
-        section("Look", *moving, *keys(_LOOKING)),
-        section("Act", *([] if why_no_actions else keys(_ACTIONS))),
-        section("Travel in time", *keys(_TIME)),
-        section("The program", ("Ctrl+P", "Command palette"), *keys(_PROGRAM)),
+def _group(group: str, *rows: tuple[str, ...]) -> list[Command]:
+    return [
+        Command(id, tuple(map(key_name, keys.split())), action, help, group, *hint)
+        for id, keys, action, help, *hint in rows
     ]
-    return Page("Keys", blocks)
+
+
+_LOOKING = _group(
+    LOOK,
+    ("open", "enter", "screen.open", "Open the selected row, or a finding's evidence", "Open"),
+    ("back", "escape", "screen.back", "Go back: stop a read, unzoom, clear the filter, or leave the page", "Back"),
+    ("zoom", "z", "screen.zoom", "Give this pane the whole screen, or undo that", "Zoom"),
+    ("filter", "/", "screen.filter", "Filter this pane: all of the words, a|b for either, !a for not", "Filter"),
+    ("sort", "s", "screen.sort", "Sort this pane by its next column", "Sort"),
+    ("reverse", "R", "screen.reverse", "Reverse this pane's order"),
+    ("copy", "y", "screen.copy", "Copy the selected id"),
+    ("pause", "space", "pause", "Pause or resume"),
+    ("refresh", "ctrl+r", "read_again", "Read everything again now"),
+)
+_MOVING = _group(
+    MOVE,
+    ("next_pane", "tab", "screen.change_pane(1)", "Next pane"),
+    ("previous_pane", "shift+tab", "screen.change_pane(-1)", "Previous pane"),
+    ("down", "down j", "screen.move(1, 0)", "Next row"),
+    ("up", "up k", "screen.move(-1, 0)", "Previous row"),
+    ("page_down", "pagedown", "screen.move(0, 1)", "Next page of rows"),
+    ("page_up", "pageup", "screen.move(0, -1)", "Previous page of rows"),
+    ("first", "home g", f"screen.move({-_FAR}, 0)", "First row"),
+    ("last", "end G", f"screen.move({_FAR}, 0)", "Last row"),
+    ("left", "left h", "screen.move_sideways(-1)", "Move a chart's cursor to an earlier time"),
+    ("right", "right l", "screen.move_sideways(1)", "Move a chart's cursor to a later time"),
+)
+_TRAVELLING = _group(
+    TIME,
+    ("now", "n", "now", "Come back to the present", "Now"),
+    ("rewind", "[", "step(-5)", "Rewind 5 minutes", "Rewind"),
+    ("forward", "]", "step(5)", "Go forward 5 minutes", "Forward"),
+    ("rewind_hour", "{", "step(-60)", "Rewind an hour"),
+    ("forward_hour", "}", "step(60)", "Go forward an hour"),
+    ("go_to_time", "t", "go_to_time", "Go to a time", "Go to time"),
+)
+_PROGRAM = _group(
+    PROGRAM,
+    ("palette", "ctrl+p", "palette", "Find a command by its name", "Commands"),
+    ("theme", "T", "toggle_theme", "Switch between the dark and light themes"),
+    ("suspend", "ctrl+z", "suspend_process", "Suspend to the shell"),
+    ("help", "? f1", "help", "Show the keys", "Help"),
+    ("quit", "q", "quit", "Quit (Ctrl+C always does)", "Quit"),
+)
+
+
+def all_commands(screens: Sequence[Screen], actions: Sequence[Action[Any]]) -> list[Command]:
+    """The built-in commands, and one for each screen and action, with their default keys."""
+    return [*map(_action_command, actions), *_LOOKING, *_TRAVELLING, *map(screen_command, screens), *_MOVING, *_PROGRAM]
+
+
+def screen_command(screen: Screen) -> Command:
+    action = f"screen.show_screen({screen.title!r})"
+    return Command(f"screen_{screen.title.lower()}", (screen.key,), action, f"Go to {screen.title}", SCREENS)
+
+
+def page_command(key: PageKey) -> Command:
+    name = key_name(key.key)
+    return Command(f"page_{name}", (name,), f"screen.page_key({name!r})", key.hint, PAGE, key.hint)
+
+
+def _action_command(action: Action[Any]) -> Command:
+    keys = (key_name(action.key),) if action.key else ()
+    return Command(action.name, keys, f"act({action.name!r})", action.title, ACT, action.hint)

@@ -10,17 +10,17 @@ import threading
 from collections.abc import Callable
 from types import FrameType
 
-from textual.worker import WorkerFailed
-
 from neo_tui.core.errors import crash_report
 from neo_tui.ui.app import MonitorApp
-from neo_tui.ui.driver import QuietDriver
+from neo_tui.ui.textual_patches import QuietDriver
 
 _DEADLINE_SECONDS = 1.2
 _LEAVE_SCREEN = b"\x1b[?1000l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h"
 
 
-class _Warden:
+class _ExitGuard:
+    """Ends the process on a signal or a hangup, even if the app is stuck, and leaves the terminal usable."""
+
     def __init__(self, app: MonitorApp, cleanup: Callable[[], None]) -> None:
         self._app = app
         self._cleanup = cleanup
@@ -61,7 +61,7 @@ def _suspend_between_reads(app: MonitorApp) -> None:
 
     def on_suspend(number: int, frame: FrameType | None) -> None:
         if callable(suspend):
-            with app.monitor.between_reads():
+            with app.feed.between_reads():
                 suspend(number, frame)
 
     signal.signal(signal.SIGTSTP, on_suspend)
@@ -69,14 +69,14 @@ def _suspend_between_reads(app: MonitorApp) -> None:
 
 def run_in_terminal(app: MonitorApp, cleanup: Callable[[], None]) -> int:
     """The exit code. `cleanup` is for a forced exit, which unwinds nothing."""
-    warden = _Warden(app, cleanup)
+    guard = _ExitGuard(app, cleanup)
     for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
-        signal.signal(number, warden.on_signal)
-    threading.Thread(target=warden.watch_for_hangup, name="hangup", daemon=True).start()
+        signal.signal(number, guard.on_signal)
+    threading.Thread(target=guard.watch_for_hangup, name="hangup", daemon=True).start()
     app.driver_class = QuietDriver
     app.call_later(_suspend_between_reads, app)
-    app.call_later(app.call_after_refresh, app.monitor.start)
+    app.call_later(app.call_after_refresh, app.feed.start)
     app.run()
-    if error := app._exception:
-        print(crash_report(error.error if isinstance(error, WorkerFailed) else error), file=sys.stderr)
+    if app.crash:
+        print(crash_report(app.crash, os.environ), file=sys.stderr)
     return app.return_code or 0

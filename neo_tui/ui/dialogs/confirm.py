@@ -1,158 +1,259 @@
 """Plan, confirm, apply: the one dialog behind every action."""
 
 import asyncio
-from typing import Any, ClassVar
+import threading
+from typing import Any, ClassVar, NamedTuple
 
-from textual import events, work
+from textual import events, on, work
 from textual.app import ComposeResult
-from textual.binding import BindingType
-from textual.containers import Horizontal, Vertical
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
-from textual.screen import ModalScreen
-from textual.widgets import Button, Checkbox, Input, Label
+from textual.widgets import Button, Checkbox, Input, Select
 
-from neo_tui.core.errors import NeoTuiError, explain
+from neo_tui.core.action import FAILED, Action, Outcome
+from neo_tui.core.errors import UsageError
+from neo_tui.core.feed import Feed
+from neo_tui.core.field import Answers, Field
 from neo_tui.core.text import clean
 from neo_tui.core.view.model import Span, Tone
 from neo_tui.core.view.parts import muted, progress
-from neo_tui.ui.actions import Action, Answers
-from neo_tui.ui.commands import MOVES, bindings
+from neo_tui.ui.dialogs.controls import TextControl, control_for
+from neo_tui.ui.dialogs.dialog import Dialog
+from neo_tui.ui.notices import in_words
 from neo_tui.ui.widgets.text_view import TextView
 
+TYPING_PAUSE_SECONDS = 0.15
 
-class ConfirmDialog(ModalScreen[str]):
-    """Dismissed with what was done, or with None."""
+
+class Planned(NamedTuple):
+    """A plan, with the values of the fields that shaped it."""
+
+    inputs: Answers
+    plan: Any
+
+
+class ConfirmDialog(Dialog[Outcome]):
+    """Shows an action's plan above a control for each of its fields, and applies only the plan that is on show.
+
+    Planning and applying are the feed's work, off the event loop. It closes with the outcome, or with None.
+    """
 
     AUTO_FOCUS = "#cancel"  # so that a key and a reflexive Enter change nothing
     BINDINGS: ClassVar[list[BindingType]] = [
-        *bindings(*(move._replace(keys=move.keys.split(",")[0]) for move in MOVES)),
-        ("escape", "cancel", "Cancel"),
-        ("left", "app.focus_previous", "Previous"),
-        ("right", "app.focus_next", "Next"),
+        Binding("down", "scroll_plan('scroll_down')", "Scroll down", id="dialog.down"),
+        Binding("up", "scroll_plan('scroll_up')", "Scroll up", id="dialog.up"),
+        Binding("pagedown", "scroll_plan('page_down')", "Next page", id="dialog.page_down"),
+        Binding("pageup", "scroll_plan('page_up')", "Previous page", id="dialog.page_up"),
+        Binding("home", "scroll_plan('scroll_home')", "Top", id="dialog.first"),
+        Binding("end", "scroll_plan('scroll_end')", "Bottom", id="dialog.last"),
+        Binding("left", "app.focus_previous", "Previous", id="dialog.previous"),
+        Binding("right", "app.focus_next", "Next", id="dialog.next"),
     ]
 
-    def __init__(self, action: Action[Any]) -> None:
+    def __init__(self, feed: Feed, action: Action[Any], suggested: Answers) -> None:
         super().__init__()
-        self._action = action
-        self._plan: Any = None
-        self._planned_for: list[str] | None = None
-        self._is_applying = False
-        self._body = TextView([muted("Working out what would happen…")], id="plan")
+        self._feed, self._action = feed, action
+        self._title = action.dialog_title(suggested)
+        fields = action.dialog_fields(suggested)
+        self._defaults = {field.name: self._default(field) for field in (*action.fields, *fields)}
+        self._opening_answers = self._defaults | dict(suggested)
+        self._controls = [control_for(field, self._opening_answers[field.name]) for field in fields]
+        self._asked_for: Answers | None = None
+        self._planned: Planned | None = None
+        self._stop: threading.Event | None = None
+        """Exists while the plan is being applied."""
+        self._plan_view = TextView([muted("Working out what would happen…")])
+        self._scroller = VerticalScroll(self._plan_view, id="plan", can_focus=False)
         self._status = TextView(id="status")
+        self._cancel = Button("Cancel", id="cancel", compact=True)
+        self._confirm = Button(Content(clean(action.verb)), "error", id="confirm", compact=True)
+        # During its animation a button ignores presses.
+        self._cancel.active_effect_duration = self._confirm.active_effect_duration = 0
 
     def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog") as frame:
-            frame.border_title = Content(clean(self._action.title))
-            frame.border_subtitle = "Tab Next  Esc Cancel"
-            yield self._body
+        with self.frame(self._title, "Tab Next  Esc Cancel"):
+            yield self._scroller
             with Vertical(id="controls"):
-                for field in self._action.fields:
-                    entry = Input(clean(field.default), field.hint, id=field.name, compact=True)
-                    entry.cursor_blink = False
-                    yield Horizontal(Label(field.label), entry, classes="field")
-                if self._action.can_archive:
-                    yield Checkbox("Archive first", value=True, compact=True)
+                yield from self._controls
                 yield self._status
-                with Horizontal(id="buttons"):
-                    yield Button("Cancel", id="cancel", compact=True)
-                    yield Button(self._action.verb, "error", id="confirm", compact=True)
+                yield Horizontal(self._cancel, self._confirm, id="buttons")
 
     def on_mount(self) -> None:
-        self._replan()
+        self._follow_answers(delay=0)
 
-    @property
-    def _answers(self) -> Answers:
-        texts = {entry.id or "": entry.value.strip() for entry in self.query(Input)}
-        return Answers(texts, all(box.value for box in self.query(Checkbox)))
+    def on_unmount(self) -> None:
+        if self._stop:  # the app is ending
+            self._stop.set()
 
-    def _plan_inputs(self) -> list[str]:
-        texts = self._answers.texts
-        return [texts[field.name] for field in self._action.fields if field.shapes_plan]
+    # The answers
+
+    def _default(self, field: Field) -> Any:
+        if field.default is not None:
+            return field.default
+        if field.setting:
+            return self._feed.deployment.settings[field.setting]
+        if field.is_repeated:
+            return ()
+        if field.kind.json_type is bool:
+            return False
+        return "" if field.is_required and field.kind.json_type is str else None
+
+    def _answers(self, *, strictly: bool = False) -> Answers:
+        """Raises `UsageError` for a value that the plan needs and cannot use. With `strictly`, for any value."""
+        answers = dict(self._opening_answers)
+        for control in self._controls:
+            field = control.field
+            is_needed = strictly or field.shapes_plan
+            try:
+                value = control.value
+            except UsageError:
+                if is_needed:
+                    raise
+                value = None
+            answers[field.name] = self._defaults[field.name] if value is None else value
+            if is_needed and field.is_required and answers[field.name] in (None, "", ()):
+                raise UsageError(f"{field.label} is needed. {field.help}")
+        return answers
+
+    def _plan_inputs(self, answers: Answers) -> Answers:
+        return {each.field.name: answers[each.field.name] for each in self._controls if each.field.shapes_plan}
+
+    @on(Input.Changed)
+    @on(Checkbox.Changed)
+    @on(Select.Changed)
+    def _answers_changed(self) -> None:
+        if not self._stop:
+            self._status.show([])
+            self._follow_answers(delay=TYPING_PAUSE_SECONDS)
+
+    # The plan
+
+    def _follow_answers(self, delay: float) -> None:
+        """Compare with what was last asked for, not with the plan on show: another may be on its way."""
+        try:
+            answers = self._answers()
+        except UsageError as error:
+            self.workers.cancel_group(self, "plan")
+            self._asked_for = None
+            self._refuse(error)
+            return
+        if self._plan_inputs(answers) == self._asked_for:
+            self._describe()
+            return
+        self._asked_for, self._planned = self._plan_inputs(answers), None
+        self._confirm.disabled = False
+        self._plan_view.add_class("-outdated")
+        self._plan(answers, delay)
 
     @work(exclusive=True, group="plan")
-    async def _replan(self, delay: float = 0) -> None:
+    async def _plan(self, answers: Answers, delay: float) -> None:
         await asyncio.sleep(delay)
-        inputs, self._plan = self._plan_inputs(), None
         try:
-            self._plan = await asyncio.to_thread(self._action.plan, self._answers)
-        except (NeoTuiError, OSError) as error:
-            self._body.show([Span(_sentence(explain(error)), Tone.WARNING)])
-        self._planned_for = inputs
-        self.query_one("#confirm").disabled = self._plan is None
-        self._describe()
+            plan = await self._feed.plan(self._action, answers)
+        except Exception as error:
+            self._refuse(error)
+        else:
+            self._planned = Planned(self._plan_inputs(answers), plan)
+            self._describe()
 
     def _describe(self) -> None:
-        if self._plan is not None:
-            self._body.show(self._action.describe(self._plan, self._answers))
+        if self._planned:
+            try:
+                self._plan_view.show(self._action.describe(self._planned.plan, self._answers()))
+                self._confirm.disabled = self._action.is_idle(self._planned.plan)
+            except Exception as error:
+                self._refuse(error)
+            self._plan_view.remove_class("-outdated")
 
-    def on_input_changed(self) -> None:
-        self._status.show([])
-        if self._planned_for is not None and self._planned_for != self._plan_inputs():
-            self._replan(delay=0.15)
+    def _refuse(self, error: Exception) -> None:
+        self._planned = None
+        self._plan_view.show([Span(in_words(error), Tone.WARNING)])
+        self._plan_view.remove_class("-outdated")
+        self._confirm.disabled = True
 
-    def on_checkbox_changed(self) -> None:
-        self._describe()
+    async def action_scroll_plan(self, action: str) -> None:
+        await self._scroller.run_action(action)
+
+    # Typing
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        entries = list(self.query(Input))
-        following = [*entries, self.query_one("#confirm")][entries.index(event.input) + 1]
+        """Enter leads to the next line of text, and after the last to the confirming button."""
+        following = [*self._lines, self._confirm][self._lines.index(event.input) + 1]
         if not following.disabled:
             self.set_focus(following)
 
+    @property
+    def _lines(self) -> list[Input]:
+        return [control.line for control in self._controls if isinstance(control, TextControl)]
+
     def on_key(self, event: events.Key) -> None:
-        """Typing while a button has the focus goes to the field that needs it."""
-        entries = [entry for entry in self.query(Input) if not entry.disabled]
-        if not entries or not event.is_printable or not event.character:
-            return
-        event.stop()
-        event.prevent_default()
-        # Keys typed in a burst were routed to the button before the focus moved, and arrive here too.
-        if not isinstance(entry := self.focused, Input):
-            entry = next((each for each in entries if not each.value), entries[0])
-            entry.value, entry.select_on_focus = "", False
-            self.set_focus(entry)
-        entry.insert_text_at_cursor(event.character)
+        if event.is_printable and event.character and isinstance(self.focused, Button) and self._type(event.character):
+            event.stop()
 
-    def action_move(self, lines: int, pages: int) -> None:
-        self._body.move(lines, pages)
+    def on_paste(self, event: events.Paste) -> None:
+        self._type(clean(event.text.strip()))
 
+    def _type(self, text: str) -> bool:
+        """Typing while a button has the focus goes to the first empty line, or else replaces the first line."""
+        if not self._lines or self._stop or not text.strip():
+            return False
+        line = next((each for each in self._lines if not each.value), self._lines[0])
+        line.select_on_focus = False
+        line.replace(text, 0, len(line.value))
+        self.set_focus(line)
+        return True
+
+    # Applying
+
+    @on(Button.Pressed, "#cancel")
     def action_cancel(self) -> None:
-        if self._is_applying:
-            self._action.cancel()
+        if self._stop:
+            self._stop.set()
+            self._status.show([muted("Stopping at the next safe point…")])
         else:
-            self.dismiss()
+            self.close()
 
-    def on_button_pressed(self, event: Button.Pressed) -> None:
-        if event.button.id == "cancel":
-            self.action_cancel()
-        elif self._is_applying or self._plan is None:
+    @on(Button.Pressed, "#confirm")
+    def _confirmed(self) -> None:
+        if self._stop or not self.is_active:
             return
-        elif self._planned_for != self._plan_inputs():
-            self._status.show([Span("The plan is being worked out again. Read it, then confirm.", Tone.WARNING)])
-        elif objection := self._action.objection(self._plan, self._answers):
-            self._status.show([Span(objection, Tone.WARNING)])
+        try:
+            answers = self._answers(strictly=True)
+            if self._planned is None or self._planned.inputs != self._plan_inputs(answers):
+                raise UsageError("The plan is still being worked out. Read it, and then confirm.")
+            if objection := self._action.objection(self._planned.plan, answers):
+                raise UsageError(objection)
+        except Exception as error:
+            self._status.show([Span(in_words(error), Tone.WARNING)])
         else:
-            self._is_applying = True
-            self._apply()
+            self._set_applying(threading.Event())
+            self._apply(self._planned.plan, answers)
+
+    def _set_applying(self, stop: threading.Event | None) -> None:
+        self._stop = stop
+        self.set_focus(self._cancel)
+        for widget in (*self._controls, self._confirm):
+            widget.disabled = stop is not None
 
     @work(group="apply")
-    async def _apply(self) -> None:
-        controls = self.query("Input, Checkbox, #confirm")
-        self.set_focus(self.query_one("#cancel"))
-        controls.set(disabled=True)
-        self._status.show([muted("Working…")])
+    async def _apply(self, plan: Any, answers: Answers) -> None:
+        assert self._stop
+        self._status.show([muted(f"{self._action.progress_label}… Esc stops it")])
         try:
-            done = await self._action.apply(
-                self._plan, self._answers, lambda *step: self._status.show([progress(*step)])
-            )
-        except (NeoTuiError, OSError) as error:
-            self._status.show([Span(_sentence(explain(error)), Tone.CRITICAL)])
-            self._is_applying = False
-            controls.set(disabled=False)
-        else:
-            self.dismiss(done)
+            outcome = await self._feed.act(self._action, plan, answers, self._show_progress, self._stop)
+        except Exception as error:
+            outcome = Outcome(in_words(error), FAILED)
+        if outcome.state != FAILED:
+            self.close(outcome)
+            return
+        # The plan may no longer hold, so the next confirmation is of a new one.
+        self._set_applying(None)
+        self._asked_for = None
+        self._follow_answers(delay=0)
+        self._status.show([Span(outcome.message, Tone.CRITICAL)])
+        self._feed.refresh()
 
-
-def _sentence(message: str) -> str:
-    first, _, _ = message.partition(" ")
-    return message[:1].upper() + message[1:] if first.isalpha() else message
+    def _show_progress(self, done: int, total: int) -> None:
+        if self._stop and not self._stop.is_set() and self.is_active:
+            self._status.show([progress(done, total)])

@@ -1,1 +1,1 @@
-"""Widgets on the Line API, which repaint only the cells that changed."""
+"""The monitor's widgets. Those that tick are built on `LineView`, which repaints only the cells that changed."""

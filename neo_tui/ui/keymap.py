@@ -1,0 +1,82 @@
+"""Keys as people write them: the config file's `[keys]` table, and the labels on the screen."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+from textual.keys import Keys, key_to_character
+
+from neo_tui.core.errors import UsageError
+from neo_tui.core.keys import Keymap
+from neo_tui.ui.commands import ACT, Command
+from neo_tui.ui.textual_patches import key_name
+
+_LABELS = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "up": "↑", "down": "↓", "left": "←", "right": "→"}
+_SPELLINGS = {label.lower(): key for key, label in _LABELS.items()} | {"return": "enter", "del": "delete"}
+# A terminal sends these as Backspace, Tab and Enter, so a binding would never fire.
+_INDISTINCT = {"ctrl+h": "Backspace", "ctrl+i": "Tab", "ctrl+m": "Enter"}
+
+
+def key_label(key: str) -> str:
+    """`slash` is shown as `/`, and `ctrl+p` as `Ctrl+P`."""
+    character = key_to_character(key)
+    if character and character.isprintable() and not character.isspace():
+        return _LABELS.get(key, character)
+    return "+".join(_LABELS.get(part, part.capitalize()) for part in key.split("+"))
+
+
+def rebound(commands: Sequence[Command], keymap: Keymap) -> list[Command]:
+    """The commands with the operator's keys. Raises `UsageError` for an unknown id, a bad key or a clash."""
+    ids = [command.id for command in commands]
+    for unknown in (binding for binding in keymap if binding not in ids):
+        raise UsageError(f"[keys] has no binding {unknown!r}{_suggestion(unknown, ids)}")
+    changed = [
+        command._replace(keys=tuple(dict.fromkeys(_parse(command.id, key) for key in keymap[command.id] if key)))
+        if command.id in keymap
+        else command
+        for command in commands
+    ]
+    if keymap:
+        _refuse_clashes(commands, changed)
+    return changed
+
+
+def _suggestion(unknown: str, ids: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    if close := get_close_matches(unknown.lower(), ids, n=1):
+        return f"; did you mean {close[0]!r}?"
+    return f"; the ids are {', '.join(ids)}"
+
+
+def _parse(binding: str, written: str) -> str:
+    """Textual's name for a key that is written as the help shows it, or as Textual names it."""
+    text = written.strip() or " "
+    if len(text) == 1 and text.isprintable():
+        return _SPELLINGS.get(text, key_name(text))
+    *modifiers, last = re.split(r"\s*[+-]\s*(?=.)", text.lower())
+    key = "+".join([*sorted(modifiers), _SPELLINGS.get(last, last)])
+    if modifiers == ["shift"] and len(last) == 1 and last.isalpha():
+        return last.upper()
+    if key == "ctrl+c":
+        raise UsageError(f"[keys] {binding}: Ctrl+C always quits, and cannot be given another meaning")
+    if key in _INDISTINCT:
+        raise UsageError(f"[keys] {binding}: a terminal cannot tell {key_label(key)} from {_INDISTINCT[key]}")
+    character = key_to_character(key)
+    if key in {each.value for each in Keys} or re.fullmatch(r"alt\+[a-z0-9]", key):
+        return key
+    if character and character.isprintable():
+        return key_name(character)
+    raise UsageError(f'[keys] {binding}: {written!r} is not a key; write one like "o", "ctrl+o", "f6" or "space"')
+
+
+def _refuse_clashes(defaults: Sequence[Command], changed: Sequence[Command]) -> None:
+    """Only actions that share a key by default may share one, since the screen tells those apart."""
+    default_keys = {command.id: command.keys for command in defaults}
+    for one, other in combinations(changed, 2):
+        may_share = one.group == other.group == ACT and default_keys[one.id] == default_keys[other.id] != ()
+        if not may_share and (shared := set(one.keys) & set(other.keys)):
+            raise UsageError(
+                f"[keys] gives {key_label(min(shared))} to both {one.id} and {other.id}; "
+                'give one of them another key, or "" for none'
+            )

@@ -1,0 +1,243 @@
+"""The one Textual screen behind all the tabs: the header, the view on show, and the footer."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from textual import events, getters, screen
+from textual.app import ComposeResult
+
+from neo_tui.core.feed import Feed
+from neo_tui.core.finding import Finding
+from neo_tui.core.rule import Rule
+from neo_tui.core.screen import Destination, Launch, Page, Query, Rewind, Screen
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.ui.commands import Command, page_command, screen_command
+from neo_tui.ui.evidence import banner, evidence_row, finding_page
+from neo_tui.ui.navigator import FINDINGS_PANE, Navigator, Return
+from neo_tui.ui.notices import copy_text, in_words, notify
+from neo_tui.ui.textual_patches import PatchedApp, bind, key_name
+from neo_tui.ui.views.live_view import LiveView
+from neo_tui.ui.views.page_view import PageView
+from neo_tui.ui.views.view import View
+from neo_tui.ui.widgets.header import Header, Lines, Moment
+from neo_tui.ui.widgets.links import Breadcrumb, Hints, ScreenTabs, Tab, Trail
+from neo_tui.ui.widgets.text_view import TextView
+
+if TYPE_CHECKING:
+    from textual.widgets import Input
+
+    from neo_tui.ui.widgets.line_input import LineInput
+
+
+class MainScreen(screen.Screen[None], inherit_bindings=False):
+    """Draws a moment around the navigator's view, and carries out the commands that move about in it."""
+
+    AUTO_FOCUS = ""  # each view knows its own current pane
+    BLANK = True  # the widgets cover it, so its own lines need no styling for every repaint
+
+    app = getters.app(PatchedApp)
+
+    def __init__(
+        self,
+        feed: Feed,
+        screens: Sequence[Screen],
+        rules: Sequence[Rule],
+        commands: Sequence[Command],
+        hints: Callable[[], Sequence[Command]],
+    ) -> None:
+        super().__init__()
+        bind(self, (command.binding for command in commands if command.keys))
+        self.navigator = Navigator(feed, screens)
+        self.moment = Moment(feed.snapshot, feed.present)
+        self._feed = feed
+        self._evidence_panes = {rule.code: rule.evidence for rule in reversed(rules)}
+        by_id = {command.id: command for command in commands}
+        self._tab_commands = {each: by_id[screen_command(each).id] for each in screens}
+        self._hinted_commands = hints
+        self._header, self._timeline, self._banner = Header(feed.deployment), Lines("timeline"), TextView(id="banner")
+        self._tabs, self._breadcrumb, self._hints = ScreenTabs([]), Breadcrumb(Trail([], [])), Hints([])
+        self._filter: LineInput | None = None
+
+    def compose(self) -> ComposeResult:
+        self._timeline.display = self._breadcrumb.display = self._banner.display = False
+        yield from (self._header, self._tabs, self._timeline, self._breadcrumb, self._banner)
+        yield from (self.navigator, self._hints)
+
+    @property
+    def view(self) -> View:
+        return self.navigator.view
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.moment.shown
+
+    @property
+    def page_commands(self) -> list[Command]:
+        return [page_command(key) for key in self.view.page_keys]
+
+    def show(self, moment: Moment) -> None:
+        self.moment = moment
+        self._header.show(moment)
+        timeline = self._feed.timeline if moment.is_rewound else None
+        self._timeline.display = timeline is not None
+        if timeline:
+            self._timeline.show(timeline)
+        finding = self._finding(self.navigator.steps[-1].finding_key)
+        self._banner.display = finding is not None
+        self._banner.show(banner(finding, self.app.size.height) if finding else ())
+        self.view.show(moment.shown, moment.is_paused)
+        self._show_surroundings()
+
+    def _show_surroundings(self) -> None:
+        steps, current = self.navigator.steps, self.navigator.current_screen
+        self._tabs.show([Tab(each.title, command, each is current) for each, command in self._tab_commands.items()])
+        self._breadcrumb.display = len(steps) > 1 or isinstance(self.view, PageView)
+        self._breadcrumb.show(Trail([step.title for step in steps], self.view.status))
+        self._hints.show(self._hinted_commands())
+        if not self.is_filtering and self.app.app_focus and self.focused is not self.view.current:
+            self.view.focus_pane()
+
+    def _finding(self, key: str | None) -> Finding | None:
+        return next((finding for finding in self.snapshot.findings if finding.key == key), None) if key else None
+
+    @property
+    def selected_finding(self) -> Finding | None:
+        pane = self.view.current
+        return self._finding(pane.selected_key) if pane and pane.id == FINDINGS_PANE else None
+
+    def on_page_view_changed(self) -> None:
+        self._show_surroundings()
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # restyling every widget would double the time to close a dialog
+
+    # Going somewhere
+
+    async def action_show_screen(self, title: str) -> None:
+        await self.navigator.switch_to(next(each for each in self.navigator.screens if each.title == title))
+
+    async def action_open(self) -> None:
+        finding = self.selected_finding
+        pane_id = self._evidence_panes.get(finding.code) if finding else None
+        if finding and pane_id and pane_id != FINDINGS_PANE and (home := self.navigator.screen_with_pane(pane_id)):
+            await self._show_evidence(finding, home, pane_id)
+        elif finding:
+            await self.navigator.push_page(finding_page(finding))
+        else:
+            await self._follow(lambda: self.view.destination(self.snapshot))
+
+    async def _show_evidence(self, finding: Finding, home: Screen, pane_id: str) -> None:
+        await self.navigator.push_screen(home, finding.key)
+        self.show(self.moment)
+        if isinstance(self.view, LiveView):
+            self.view.point_at(pane_id, evidence_row(finding))
+
+    async def action_page_key(self, key: str) -> None:
+        pressed = next(each for each in self.view.page_keys if key_name(each.key) == key)
+        await self._follow(lambda: pressed.leads_to(self.view.selected_key), in_place=pressed.replaces_page)
+
+    async def _follow(self, find_destination: Callable[[], Destination | None], *, in_place: bool = False) -> None:
+        try:
+            destination = find_destination()
+        except Exception as error:
+            notify(self.app, in_words(error), "warning")
+            return
+        match destination:
+            case Page() | Query() if in_place and isinstance(self.view, PageView):
+                await self.view.replace(destination)
+            case Page() | Query():
+                await self.navigator.push_page(destination)
+            case Rewind(at):
+                await self.navigator.push_screen(self.navigator.screens[0], back_to=Return(self._feed.destination))
+                self.moment = self.moment._replace(is_paused=False)
+                self._feed.travel(at)
+            case Launch(command):
+                self._launch(command)
+
+    def _launch(self, command: Sequence[str]) -> None:
+        from neo_tui.ui.launch import launch
+
+        if problem := launch(self.app, command):
+            notify(self.app, problem, "error")
+        self.app.forget_typed_ahead()  # a doubled Enter must not launch it again
+        self.view.read_again()
+
+    async def action_back(self) -> None:
+        """Undo one thing, the most recent kind first."""
+        view, pane, depth = self.view, self.view.current, len(self.navigator.steps)
+        was_filtering = self.end_filtering()
+        if pane and pane.filter:
+            pane.set_filter("")
+        elif was_filtering:
+            return
+        elif view.arrangement.zoomed:
+            view.toggle_zoom()
+        elif isinstance(view, PageView) and (view.has_page or depth == 1) and view.stop():
+            return
+        elif depth > 1:
+            await self.navigator.back_to(depth - 1)
+        else:
+            await self.navigator.switch_to(self.navigator.screens[0])
+
+    # The current pane
+
+    def action_change_pane(self, step: int) -> None:
+        self.view.change_pane(step)
+
+    def action_zoom(self) -> None:
+        self.view.toggle_zoom()
+
+    def action_move(self, lines: int, pages: int) -> None:
+        if pane := self.view.current:
+            pane.move(lines, pages)
+
+    def action_move_sideways(self, steps: int) -> None:
+        if pane := self.view.current:
+            pane.move_sideways(steps)
+
+    def action_sort(self) -> None:
+        if pane := self.view.current:
+            pane.sort_by_next_column()
+
+    def action_reverse(self) -> None:
+        if pane := self.view.current:
+            pane.reverse_sort()
+
+    def action_copy(self) -> None:
+        finding = self.selected_finding
+        if text := (" ".join(finding.subjects) or finding.code) if finding else self.view.text_to_copy():
+            copy_text(self.app, text)
+
+    # The filter
+
+    @property
+    def is_filtering(self) -> bool:
+        return self._filter is not None
+
+    async def action_filter(self) -> None:
+        from neo_tui.ui.widgets.line_input import LineInput  # it is not needed for the first frame
+
+        if pane := self.view.current:
+            placeholder = "Filter: words, a|b for either, !a for not. Enter keeps it, Esc clears it"
+            self._filter = field = LineInput(pane.filter, placeholder)
+            await self.mount(field)
+            self.set_focus(field)
+
+    def on_input_changed(self, event: "Input.Changed") -> None:
+        if event.input is self._filter and (pane := self.view.current):
+            pane.set_filter(event.value)
+
+    def on_input_submitted(self) -> None:
+        self.end_filtering()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if self._filter and self._filter.is_mounted and self.focused is event.widget is not self._filter:
+            self.end_filtering()
+
+    def end_filtering(self) -> bool:
+        """Keep what was typed, and give the focus back to the pane. Returns whether a filter was being typed."""
+        field, self._filter = self._filter, None
+        if field is not None:
+            self.view.focus_pane()
+            field.remove()
+        return field is not None

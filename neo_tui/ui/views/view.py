@@ -1,0 +1,96 @@
+"""What the two kinds of view have in common."""
+
+from collections.abc import Sequence
+
+from textual import events
+from textual.widget import Widget
+
+from neo_tui.core.screen import Destination, Page, PageKey
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.view.model import Line, Listing
+from neo_tui.core.view.parts import row_page
+from neo_tui.ui.arrangement import Arrangement
+from neo_tui.ui.widgets.pane import PaneView
+
+
+class View(Widget):
+    """Some panes in an arrangement, of which one is current. It keeps its cursors and filters while it is hidden."""
+
+    def __init__(self, title: str, panes: Sequence[PaneView]) -> None:
+        self.arrangement = Arrangement(*panes)
+        super().__init__(self.arrangement)
+        self.title = title
+        self.panes = list(panes)
+        self.page_keys: Sequence[PageKey] = ()
+        self._current: PaneView | None = None
+
+    @property
+    def current(self) -> PaneView | None:
+        """The pane on which keys act. It stays current while a filter or another window has the focus."""
+        if self._current is None or not self._current.can_focus:
+            focusable = [pane for pane in self.panes if pane.can_focus]
+            return next((pane for pane in focusable if pane.selected_key is not None), next(iter(focusable), None))
+        return self._current
+
+    @property
+    def selected_key(self) -> str | None:
+        return self.current.selected_key if self.current else None
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether there is anything to select in it, or may soon be."""
+        return any(pane.selected_key is not None or pane.filter for pane in self.panes)
+
+    @property
+    def status(self) -> Line:
+        """What the breadcrumb says of it."""
+        return []
+
+    def show(self, snapshot: Snapshot, is_paused: bool) -> None:
+        """Is called with each snapshot while it is on show."""
+        raise NotImplementedError
+
+    def enter(self) -> None:
+        """Is called when the operator goes to it, and not when they come back to it."""
+
+    def leave(self) -> None:
+        """Is called when it is hidden or closed."""
+
+    def read_again(self) -> None:
+        """Bring it up to date, if snapshots do not."""
+
+    def stop(self) -> bool:
+        """Stop a read that the operator is waiting for. Returns whether there was one."""
+        return False
+
+    def text_to_copy(self) -> str | None:
+        return self.selected_key
+
+    def destination(self, snapshot: Snapshot) -> Destination | None:
+        """Where Enter leads. A row that leads nowhere opens a page with its cells uncut."""
+        return self.current and (self.current.destination() or _uncut_row(self.current))
+
+    def focus_pane(self, pane: PaneView | None = None) -> None:
+        """Make it current and give it the focus. By default, the focus goes back to the current pane."""
+        self._current = pane if pane and pane.can_focus else self.current
+        if self.arrangement.zoomed not in (None, self._current):
+            self.arrangement.zoom(self._current)
+        self.screen.set_focus(self._current, scroll_visible=False)
+
+    def change_pane(self, step: int) -> None:
+        if self.current:
+            focusable = [pane for pane in self.panes if pane.can_focus]
+            self.focus_pane(focusable[(focusable.index(self.current) + step) % len(focusable)])
+
+    def toggle_zoom(self) -> None:
+        self.arrangement.zoom(None if self.arrangement.zoomed else self.current)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(event.widget, PaneView) and event.widget is self.screen.focused:  # a click moves the focus too
+            self._current = event.widget
+
+
+def _uncut_row(pane: PaneView) -> Page | None:
+    if pane.selected_row and isinstance(pane.content, Listing):
+        return row_page(pane.content, pane.selected_row)
+    return None

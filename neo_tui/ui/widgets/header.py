@@ -1,0 +1,104 @@
+"""The top line, which says which deployment this is, how it is, and what time is on show."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from neo_tui.core.deployment import Deployment
+from neo_tui.core.finding import Level
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.times import roughly, stamp, zone_name, zoned
+from neo_tui.core.view.layout import clip, clip_start, fit, line_width, spans
+from neo_tui.core.view.model import Line, Span, Tone
+from neo_tui.core.view.parts import muted
+from neo_tui.ui.widgets.line_view import LineView, Painted
+
+_SHORTEST_PATH = 12
+
+
+class Moment(NamedTuple):
+    """The snapshot on show, and how it stands to the present."""
+
+    shown: Snapshot
+    present: Snapshot
+    is_paused: bool = False
+    is_unattended: bool = False
+    """After a while without a key the clock drops its seconds, so that a quiet monitor sends nothing."""
+
+    @property
+    def is_rewound(self) -> bool:
+        return self.shown.is_past and not (self.present.is_past and self.shown.now == self.present.now)
+
+
+class Lines(LineView):
+    """Lines that a function lays out for the width."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self._lines: Callable[[int], Sequence[Line]] = lambda width: []
+
+    def show(self, lines: Callable[[int], Sequence[Line]]) -> None:
+        self._lines = lines
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Painted]:
+        return [Painted(line) for line in self._lines(width)]
+
+
+class Header(LineView):
+    """The deployment on the left, and its level and the time on the right."""
+
+    def __init__(self, deployment: Deployment) -> None:
+        super().__init__()
+        self._deployment = deployment
+        self._state: Line = []
+        self._nameplate: tuple[int, Line] | None = None
+
+    def show(self, moment: Moment) -> None:
+        self.set_class(moment.shown.is_past, "-past")
+        self._state = [*self._levels(moment), Span("  "), *self._time(moment), Span(" ")]
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Painted]:
+        state = clip(self._state, width)
+        room = width - line_width(state)
+        if self._nameplate is None or self._nameplate[0] != room:
+            self._nameplate = room, _nameplate(self._deployment, room)
+        return [Painted(self._nameplate[1] + state)]
+
+    def _levels(self, moment: Moment) -> Line:
+        """The past must never hide what is happening now."""
+        if moment.is_rewound and not moment.present.is_past:
+            return [muted("now "), _level(moment.present), muted(" · then "), _level(moment.shown)]
+        return [_level(moment.present if moment.is_paused else moment.shown)]
+
+    def _time(self, moment: Moment) -> Line:
+        at = moment.shown.now
+        if moment.is_rewound:
+            away = moment.present.now - at
+            return [Span(f"{'REWOUND' if away >= 0 else 'AHEAD'} {roughly(abs(away))} to {zoned(at)}", Tone.STRONG)]
+        if moment.shown.is_past:
+            return [Span(f"AS OF {zoned(at)}", Tone.STRONG)]
+        clock = stamp(at)[11:16] if moment.is_unattended and not moment.is_paused else stamp(at)[11:]
+        return [Span("PAUSED", Tone.WARNING) if moment.is_paused else muted("live"), Span(f" {clock} {zone_name(at)}")]
+
+
+def _level(snapshot: Snapshot) -> Span:
+    if snapshot.level is Level.OK and snapshot.is_loading:
+        return muted("READING")
+    return Span(snapshot.level.upper(), Tone(snapshot.level))
+
+
+def _nameplate(deployment: Deployment, width: int) -> Line:
+    """Where room is short, the path gives way first, and then the program's own name."""
+    name = deployment.name or (deployment.root.name if deployment.root else "")
+    line = spans(Span(f" {' · '.join(filter(None, (name, deployment.host)))} ", Tone.STRONG))
+    if deployment.is_demo:
+        line.insert(0, Span(" DEMO ", Tone.WARNING))
+    if deployment.read_only:
+        line.append(Span(" read-only ", Tone.ACCENT))
+    if line_width(titled := [Span(" neo-tui ", Tone.ACCENT), *line]) <= width:
+        line = titled
+    if (room := width - line_width(line) - 3) >= _SHORTEST_PATH:
+        # The end of a long path is what tells deployments apart.
+        line += [Span(" "), *clip_start(spans(muted(deployment.label)), room)]
+    return fit(line, max(0, width))

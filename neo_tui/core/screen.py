@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from neo_tui.core.context import Context
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.view.model import Block, Chart, Listing
+from neo_tui.core.view.model import Block, Content
 
 
 class PageKey(NamedTuple):
@@ -60,7 +60,7 @@ class Pane:
 
     id: str
     """Unique among all panes. A rule names it as the place of its evidence."""
-    view: Callable[..., Listing | Chart]
+    view: Callable[..., Content]
     """Is given the snapshot, and after it the selected key of the pane that this one `follows`."""
     open: Callable[[Snapshot, str], Destination | None] | None = None
     """Where Enter leads, given the key of a row."""

@@ -11,17 +11,17 @@ from textual.message import Message
 
 from neo_tui.core.action import CANCELLED, FINISHED, Action, Outcome
 from neo_tui.core.feed import Feed
-from neo_tui.core.keys import KEYS
 from neo_tui.core.rule import Rule
 from neo_tui.core.screen import Screen
 from neo_tui.core.times import MINUTE
 from neo_tui.core.view.ascii import wants_ascii
 from neo_tui.core.view.settings import ASCII, THEME
 from neo_tui.ui.alerts import Alerts
-from neo_tui.ui.commands import ACT, MOVE, Command, all_commands
+from neo_tui.ui.commands import MOVE
 from neo_tui.ui.help import HELP_TITLE, help_page
-from neo_tui.ui.keymap import rebound
 from neo_tui.ui.main_screen import MainScreen
+from neo_tui.ui.menu import Menu
+from neo_tui.ui.navigator import Navigator
 from neo_tui.ui.notices import in_words, notify, sentence
 from neo_tui.ui.textual_patches import PatchedApp
 from neo_tui.ui.theme import THEMES, AsciiFilter, style_sheets
@@ -51,9 +51,9 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         super().__init__(css_path=style_sheets())
         settings = feed.deployment.settings
         self.feed = feed
-        self.commands = {each.id: each for each in rebound(all_commands(screens, actions), settings[KEYS])}
-        self._screens, self._rules = screens, rules
-        self._actions = {action.name: action for action in actions}
+        self.navigator = Navigator(feed, screens)
+        self.menu = Menu(feed, self.navigator, actions)
+        self._rules = rules
         self._alerts = Alerts()
         self._last_input_at = feed.present.now
         self._is_change_posted = False
@@ -67,7 +67,7 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         self.start_with_theme(THEMES[settings[THEME]])
 
     def get_default_screen(self) -> MainScreen:
-        self.main = MainScreen(self.feed, self._screens, self._rules, list(self.commands.values()), self._hints)
+        self.main = MainScreen(self.feed, self.navigator, self.menu, self._rules)
         return self.main
 
     def get_line_filters(self) -> Sequence[LineFilter]:
@@ -104,7 +104,9 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         if self.screen_stack:  # there is none while the app shuts down
             last, present = self.main.moment, self.feed.present
             is_unattended = present.now - self._last_input_at > _UNATTENDED_AFTER
-            self.main.show(Moment(last.shown if last.is_paused else self.feed.snapshot, present, last.is_paused, is_unattended))
+            self.main.show(
+                Moment(last.shown if last.is_paused else self.feed.snapshot, present, last.is_paused, is_unattended)
+            )
 
     def note_input(self) -> None:
         self._last_input_at = self.feed.present.now
@@ -114,36 +116,37 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
     async def on_key(self, event: events.Key) -> None:
         """A page's own keys come before the bindings."""
         if self.screen is self.main and not self.main.is_filtering:
-            for command in self.main.page_commands:
+            for command in self.menu.page_commands:
                 if event.key in command.keys:
                     event.prevent_default()
                     await self.carry_out(command.id)
                     return
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "press" or self._has_its_keys_here(self.commands[str(parameters[0])])
-
     async def action_press(self, command_id: str) -> None:
-        await self.carry_out(command_id)
+        """What every binding does. It differs from `carry_out` in that several actions can share a key."""
+        if command_id not in self.menu.actions:
+            await self.carry_out(command_id)
+        elif self.screen is self.main:
+            self.main.end_filtering()
+            await self._open_dialog(self.menu.actions_on_key_of(command_id))
 
     def action_choose(self, command_id: str) -> None:
         """For a click, which runs on its widget's message queue."""
-        self.call_later(self.carry_out, command_id)
+        self.call_later(self.action_press, command_id)
 
     def action_choose_step(self, depth: int) -> None:
         self.call_later(self._back_to, depth)
 
     async def _back_to(self, depth: int) -> None:
         self.main.end_filtering()
-        await self.main.navigator.back_to(depth)
+        await self.navigator.back_to(depth)
         self._draw()
 
     async def on_pane_view_opened(self) -> None:
         await self.carry_out("open")
 
     async def carry_out(self, command_id: str | None) -> None:
-        page_commands = {each.id: each for each in self.main.page_commands}
-        command = (self.commands | page_commands).get(command_id or "")
+        command = self.menu.find(command_id or "")
         if command is None or self.screen is not self.main:
             return
         moves_in_pane = command.group == MOVE and not command.id.endswith("_pane")
@@ -153,63 +156,28 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         if not moves_in_pane:
             self._draw()
 
-    def _has_its_keys_here(self, command: Command) -> bool:
-        """Of the actions that share a key, a screen gives it to the one that it hints at, or else to the commonest."""
-        if command.group != ACT or not command.keys:
-            return True
-        here = self.main.navigator.current_screen.title
-        sharing = (action for action in self._actions.values() if self.commands[action.name].keys == command.keys)
-        return max(sharing, key=lambda action: (here in action.hinted_on, len(action.hinted_on))).name == command.id
-
-    def _why_off(self, action: Action[Any] | None = None) -> str | None:
-        if action and action.only_reads:
-            return None
-        rewound = "actions are off while rewound" if self.feed.destination is not None else None
-        return self.feed.deployment.why_no_actions or rewound
-
-    def _is_offered(self, command: Command) -> bool:
-        if command.group == ACT:
-            return self._why_off(self._actions[command.id]) is None
-        if command.id == "now":
-            return self.feed.destination is not None
-        if command.id in ("forward", "forward_hour"):
-            return self.feed.destination is not None or self.main.snapshot.is_past
-        return True
-
-    def _hints(self) -> list[Command]:
-        """What the footer offers here, most important first."""
-        navigator, page_commands = self.main.navigator, self.main.page_commands
-        here, is_on_page = navigator.current_screen.title, navigator.steps[-1].screen is None
-        ids = ["open"] if self.main.view.has_rows else []
-        ids += ["back"] if len(navigator.steps) > 1 or self.main.view.arrangement.zoomed else []
-        ids += ["now", "rewind", "forward"] if self.feed.destination is not None else []
-        actions = [] if is_on_page else [each.name for each in self._actions.values() if here in each.hinted_on]
-        later = ["filter", "zoom", "sort"] if self.main.view.has_rows else []
-        later += [each for each in ("rewind", "go_to_time", "palette") if each not in ids]
-        taken = {key for command in page_commands for key in command.keys}
-
-        def usable(ids: Sequence[str]) -> list[Command]:
-            commands = (self.commands[id] for id in ids)
-            return [each for each in commands if each.keys and each.keys[0] not in taken and self._is_offered(each)]
-
-        hints = [*usable(ids), *page_commands, *usable([*actions, *later, "help", "quit"])]
-        return [command for command in hints if command.hint]
-
     # Acting
 
     async def action_act(self, name: str) -> None:
+        await self._open_dialog([self.menu.actions[name]])
+
+    async def _open_dialog(self, candidates: Sequence[Action[Any]]) -> None:
+        """For the first of the actions that suits the selection. If none does, the first one says why."""
         from neo_tui.ui.dialogs.confirm import ConfirmDialog  # dialogs are not needed for the first frame
 
-        action = self._actions[name]
-        if why_off := self._why_off(action):
-            notify(self, f"{sentence(why_off)}.", "warning")
-            return
-        try:
-            dialog = ConfirmDialog(self.feed, action, action.suggest(self.main.snapshot, self.main.navigator.selection))
-        except Exception as error:
-            notify(self, in_words(error), "warning")
-        else:
-            await self.push_screen(dialog, self._report)
+        refusals = []
+        for action in candidates:
+            if why_off := self.menu.why_off(action):
+                refusals.append(f"{sentence(why_off)}.")
+                continue
+            try:
+                dialog = ConfirmDialog(self.feed, action, action.suggest(self.main.snapshot, self.navigator.selection))
+            except Exception as error:
+                refusals.append(in_words(error))
+            else:
+                await self.push_screen(dialog, self._report)
+                return
+        notify(self, refusals[0], "warning")
 
     def _report(self, outcome: Outcome | None) -> None:
         if outcome:
@@ -254,15 +222,12 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         self.theme = THEMES["light" if self.current_theme.dark else "dark"].name
 
     async def action_help(self) -> None:
-        navigator = self.main.navigator
-        if navigator.view.title == HELP_TITLE:
-            await navigator.back_to(len(navigator.steps) - 1)
+        if self.navigator.view.title == HELP_TITLE:
+            await self.navigator.back_to(len(self.navigator.steps) - 1)
         else:
-            listed = [each for each in self.commands.values() if each.group != ACT or self._is_offered(each)]
-            await navigator.push_page(help_page([*self.main.page_commands, *listed], self._why_off()))
+            await self.navigator.push_page(help_page(self.menu.for_help(), self.menu.why_off()))
 
     async def action_palette(self) -> None:
         from neo_tui.ui.dialogs.palette import Palette
 
-        offered = [each for each in self.commands.values() if each.group != MOVE and each.id != "palette"]
-        await self.push_screen(Palette([*self.main.page_commands, *filter(self._is_offered, offered)]), self.carry_out)
+        await self.push_screen(Palette(self.menu.for_palette()), self.carry_out)

@@ -11,8 +11,9 @@ from neo_tui.core.finding import Finding
 from neo_tui.core.rule import Rule
 from neo_tui.core.screen import Destination, Launch, Page, Query, Rewind, Screen
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.ui.commands import Command, page_command, screen_command
+from neo_tui.ui.commands import screen_command
 from neo_tui.ui.evidence import banner, evidence_row, finding_page
+from neo_tui.ui.menu import Menu
 from neo_tui.ui.navigator import FINDINGS_PANE, Navigator, Return
 from neo_tui.ui.notices import copy_text, in_words, notify
 from neo_tui.ui.textual_patches import PatchedApp, bind, key_name
@@ -37,23 +38,14 @@ class MainScreen(screen.Screen[None], inherit_bindings=False):
 
     app = getters.app(PatchedApp)
 
-    def __init__(
-        self,
-        feed: Feed,
-        screens: Sequence[Screen],
-        rules: Sequence[Rule],
-        commands: Sequence[Command],
-        hints: Callable[[], Sequence[Command]],
-    ) -> None:
+    def __init__(self, feed: Feed, navigator: Navigator, menu: Menu, rules: Sequence[Rule]) -> None:
         super().__init__()
-        bind(self, (command.binding for command in commands if command.keys))
-        self.navigator = Navigator(feed, screens)
+        bind(self, (command.binding for command in menu.commands.values() if command.keys))
         self.moment = Moment(feed.snapshot, feed.present)
-        self._feed = feed
+        self.navigator = navigator
+        self._feed, self._menu = feed, menu
         self._evidence_panes = {rule.code: rule.evidence for rule in reversed(rules)}
-        by_id = {command.id: command for command in commands}
-        self._tab_commands = {each: by_id[screen_command(each).id] for each in screens}
-        self._hinted_commands = hints
+        self._tab_commands = {each: menu.commands[screen_command(each).id] for each in navigator.screens}
         self._header, self._timeline, self._banner = Header(feed.deployment), Lines("timeline"), TextView(id="banner")
         self._tabs, self._breadcrumb, self._hints = ScreenTabs([]), Breadcrumb(Trail([], [])), Hints([])
         self._filter: LineInput | None = None
@@ -70,10 +62,6 @@ class MainScreen(screen.Screen[None], inherit_bindings=False):
     @property
     def snapshot(self) -> Snapshot:
         return self.moment.shown
-
-    @property
-    def page_commands(self) -> list[Command]:
-        return [page_command(key) for key in self.view.page_keys]
 
     def show(self, moment: Moment) -> None:
         self.moment = moment
@@ -93,7 +81,7 @@ class MainScreen(screen.Screen[None], inherit_bindings=False):
         self._tabs.show([Tab(each.title, command, each is current) for each, command in self._tab_commands.items()])
         self._breadcrumb.display = len(steps) > 1 or isinstance(self.view, PageView)
         self._breadcrumb.show(Trail([step.title for step in steps], self.view.status))
-        self._hints.show(self._hinted_commands())
+        self._hints.show(self._menu.for_footer())
         if not self.is_filtering and self.app.app_focus and self.focused is not self.view.current:
             self.view.focus_pane()
 

@@ -73,8 +73,6 @@ class View(Widget):
     def focus_pane(self, pane: PaneView | None = None) -> None:
         """Make it current and give it the focus. By default, the focus goes back to the current pane."""
         self._current = pane if pane and pane.can_focus else self.current
-        if self.arrangement.zoomed not in (None, self._current):
-            self.arrangement.zoom(self._current)
         self.screen.set_focus(self._current, scroll_visible=False)
 
     def change_pane(self, step: int) -> None:

@@ -104,9 +104,8 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         if self.screen_stack:  # there is none while the app shuts down
             last, present = self.main.moment, self.feed.present
             is_unattended = present.now - self._last_input_at > _UNATTENDED_AFTER
-            self.main.show(
-                Moment(last.shown if last.is_paused else self.feed.snapshot, present, last.is_paused, is_unattended)
-            )
+            shown = last.shown if last.is_paused else self.feed.snapshot
+            self.main.show(Moment(shown, present, last.is_paused, is_unattended))
 
     def note_input(self) -> None:
         self._last_input_at = self.feed.present.now

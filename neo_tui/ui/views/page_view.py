@@ -12,7 +12,7 @@ from neo_tui.core.feed import Feed
 from neo_tui.core.screen import Page, PageKey, Query
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import SECOND, clock_time
-from neo_tui.core.view.model import Block, Cell, Content, Line, Listing, Span, Tone
+from neo_tui.core.view.model import Block, Cell, Chart, Content, Line, Listing, Span, Tone
 from neo_tui.core.view.parts import muted, progress
 from neo_tui.ui.arrangement import Arrangement
 from neo_tui.ui.notices import in_words
@@ -184,14 +184,14 @@ def _contents(page: Page) -> list[Content]:
     """One for each pane: each listing and chart by itself, and the text between them in runs."""
 
     def is_text(block: Block) -> bool:
-        return not isinstance(block, Content)
+        return not isinstance(block, Listing | Chart)
 
     contents: list[Content] = []
     for are_text, run in groupby(page.blocks, is_text):
         blocks = list(run)
         if not are_text:
-            contents += [block for block in blocks if isinstance(block, Content)]
-        elif text := _without_blank_ends([block for block in blocks if not isinstance(block, Content)]):
+            contents += [block for block in blocks if isinstance(block, Listing | Chart)]
+        elif text := _without_blank_ends([block for block in blocks if not isinstance(block, Listing | Chart)]):
             contents.append(Listing("" if contents else page.title, notes=text))
     return contents or [Listing(page.title, notes=[muted("There is nothing to show.")])]
 
@@ -202,7 +202,7 @@ def _without_blank_ends(cells: list[Cell]) -> list[Cell]:
 
 
 def _new_panes(contents: Sequence[Content]) -> list[PaneView]:
-    panes = [PaneView(None) for _ in contents]
+    panes = [PaneView(has_rows=isinstance(content, Listing) and bool(content.columns)) for content in contents]
     for pane, content in zip(panes, contents, strict=True):
         pane.show(content)
     return panes

@@ -27,8 +27,8 @@ class View(Widget):
     @property
     def current(self) -> PaneView | None:
         """The pane on which keys act. It stays current while a filter or another window has the focus."""
-        if self._current is None or not self._current.can_focus:
-            focusable = [pane for pane in self.panes if pane.can_focus]
+        if self._current is None or not self._current.allow_focus():
+            focusable = [pane for pane in self.panes if pane.allow_focus()]
             return next((pane for pane in focusable if pane.selected_key is not None), next(iter(focusable), None))
         return self._current
 
@@ -72,12 +72,12 @@ class View(Widget):
 
     def focus_pane(self, pane: PaneView | None = None) -> None:
         """Make it current and give it the focus. By default, the focus goes back to the current pane."""
-        self._current = pane if pane and pane.can_focus else self.current
+        self._current = pane if pane and pane.allow_focus() else self.current
         self.screen.set_focus(self._current, scroll_visible=False)
 
     def change_pane(self, step: int) -> None:
         if self.current:
-            focusable = [pane for pane in self.panes if pane.can_focus]
+            focusable = [pane for pane in self.panes if pane.allow_focus()]
             self.focus_pane(focusable[(focusable.index(self.current) + step) % len(focusable)])
 
     def toggle_zoom(self) -> None:

@@ -1,0 +1,98 @@
+"""Which commands are on offer here and now."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from neo_tui.core.action import Action
+from neo_tui.core.feed import Feed
+from neo_tui.core.keys import KEYS
+from neo_tui.core.screen import Screen
+from neo_tui.ui.commands import ACT, MOVE, Command, all_commands, page_command
+from neo_tui.ui.keymap import rebound
+from neo_tui.ui.navigator import Navigator
+
+
+class Menu:
+    """The commands with the operator's keys, and those of them that the footer, the help and the palette list."""
+
+    def __init__(self, feed: Feed, navigator: Navigator, actions: Sequence[Action[Any]]) -> None:
+        """Raises `UsageError` if the config file's `[keys]` cannot be used."""
+        commands = rebound(all_commands(navigator.screens, actions), feed.deployment.settings[KEYS])
+        self.commands = {command.id: command for command in commands}
+        self.actions = {action.name: action for action in actions}
+        self._feed = feed
+        self._navigator = navigator
+
+    @property
+    def page_commands(self) -> list[Command]:
+        """The keys of the view on show. Where two are the same, the first counts."""
+        commands: dict[str, Command] = {}
+        for command in map(page_command, self._navigator.view.page_keys):
+            commands.setdefault(command.id, command)
+        return list(commands.values())
+
+    def find(self, command_id: str) -> Command | None:
+        return self.commands.get(command_id) or next(
+            (each for each in self.page_commands if each.id == command_id), None
+        )
+
+    def why_off(self, action: Action[Any] | None = None) -> str | None:
+        """Why actions cannot be used now, or why that one cannot."""
+        if action and action.only_reads:
+            return None
+        rewound = "actions are off while rewound" if self._feed.destination is not None else None
+        return self._feed.deployment.why_no_actions or rewound
+
+    def is_offered(self, command: Command) -> bool:
+        if command.group == ACT:
+            return self.why_off(self.actions[command.id]) is None
+        if command.id == "now":
+            return self._feed.destination is not None
+        if command.id in ("forward", "forward_hour"):
+            return self._feed.destination is not None or self._feed.present.is_past
+        return True
+
+    def actions_on_key_of(self, name: str) -> list[Action[Any]]:
+        """The actions that its key can mean here, likeliest first. A screen that hints at some rules out the rest."""
+        keys, here = self.commands[name].keys, self._navigator.current_screen.title
+        sharing = [action for action in self.actions.values() if self.commands[action.name].keys == keys]
+        hinted = [action for action in sharing if here in action.hinted_on]
+        return hinted or sorted(sharing, key=lambda action: -len(action.hinted_on))
+
+    def for_help(self) -> list[Command]:
+        listed = (each for each in self.commands.values() if each.group != ACT or self.is_offered(each))
+        return [*self.page_commands, *listed]
+
+    def for_palette(self) -> list[Command]:
+        listed = (each for each in self.commands.values() if each.group != MOVE and each.id != "palette")
+        return [*self.page_commands, *filter(self.is_offered, listed)]
+
+    def for_footer(self) -> list[Command]:
+        """Most important first, and with each key once."""
+        navigator, view = self._navigator, self._navigator.view
+        ids = ["open"] if view.has_rows else []
+        if len(navigator.steps) > 1 or view.arrangement.zoomed:
+            ids.append("back")
+        if self._feed.destination is not None:
+            ids += ["now", "rewind", "forward"]
+        later = self._actions_hinted_on(navigator.steps[-1].screen)
+        if view.has_rows:
+            later += ["filter", "zoom", "sort"]
+        later += ["rewind", "go_to_time", "palette", "help", "quit"]
+
+        page_commands = self.page_commands
+        taken = {command.keys[0] for command in page_commands}
+        first, last = self._with_free_keys(ids, taken), self._with_free_keys(later, taken)
+        return [command for command in (*first, *page_commands, *last) if command.hint]
+
+    def _actions_hinted_on(self, screen: Screen | None) -> list[str]:
+        return [name for name, action in self.actions.items() if screen and screen.title in action.hinted_on]
+
+    def _with_free_keys(self, ids: Iterable[str], taken: set[str]) -> list[Command]:
+        """Those that are on offer and whose key is not yet taken, which it then is."""
+        commands = []
+        for command in filter(None, map(self.commands.get, ids)):
+            if command.keys and command.keys[0] not in taken and self.is_offered(command):
+                taken.add(command.keys[0])
+                commands.append(command)
+        return commands

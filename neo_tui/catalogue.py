@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from neo_tui import topics
+from neo_tui.core import keys
 from neo_tui.core import settings as core_settings
 from neo_tui.core.deployment import STATE_DIR, Place
 from neo_tui.core.rule import Review, Rule
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 Declaration = TypeVar("Declaration")
 
-_CORE_SETTINGS = (core_settings, view_settings)
+_CORE_SETTINGS = (core_settings, view_settings, keys)
 _TAB_ORDER = "1234567890"
 
 

@@ -4,15 +4,16 @@ import gc
 import os
 import sys
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from neo_tui.catalogue import CATALOGUE
 from neo_tui.cli.options import Invocation, common_options
 from neo_tui.cli.output import emit
-from neo_tui.config.locate import Deployment
+from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import UsageError
+from neo_tui.core.view.settings import ASCII, THEME
 
 _theme_option = click.option("--theme", type=click.Choice(["dark", "light"]), help="Default: dark.")
 _ascii_option = click.option("--ascii", "ascii_only", is_flag=True, default=None, help="Draw with ASCII alone.")
@@ -23,23 +24,31 @@ def _require_terminal() -> None:
         raise UsageError("the monitor needs a terminal: use `ssh -t`, or `neo-tui status` in a script")
 
 
-def _open(invocation: Invocation, deployment: Deployment, cleanup: ExitStack, environ: dict[str, str]) -> int:
+def open_monitor(invocation: Invocation, deployment: Deployment) -> int:
+    """Run the monitor until the operator quits, and return its exit code."""
+    _require_terminal()
+    with ExitStack() as cleanup:
+        return _run_monitor(deployment, invocation.operator, cleanup)
+
+
+def _run_monitor(deployment: Deployment, operator: str, cleanup: ExitStack) -> int:
     # Start-up makes objects that live for ever, so collecting among them is time lost, now and later.
     gc.disable()
-    from neo_tui.services.monitor import Monitor
+    from neo_tui.services.feed import LiveFeed
 
     # Started first, so that the sources are read while Textual loads.
-    monitor = Monitor(deployment)
-    monitor.start(panes_only=True)
-    cleanup.callback(monitor.stop)
+    feed = LiveFeed(deployment, operator)
+    feed.start(panes_only=True)
+    cleanup.callback(feed.stop)
 
-    from neo_tui.topics.questions.embedding_process import EmbeddingProcess
     from neo_tui.ui.app import MonitorApp
     from neo_tui.ui.terminal import run_in_terminal
 
-    app = MonitorApp(monitor, invocation.journal(deployment), EmbeddingProcess(invocation.place_arguments, environ))
-    gc.freeze()
-    gc.enable()
+    try:
+        app = MonitorApp(feed, CATALOGUE.screens, CATALOGUE.actions, CATALOGUE.rules)
+    finally:
+        gc.freeze()
+        gc.enable()
     return run_in_terminal(app, cleanup.close)
 
 
@@ -49,10 +58,7 @@ def _open(invocation: Invocation, deployment: Deployment, cleanup: ExitStack, en
 @common_options
 def watch(invocation: Invocation, theme: str | None, ascii_only: bool | None) -> int:
     """Open the live monitor. This is what `neo-tui` alone does."""
-    deployment = invocation.locate(theme=theme, ascii=ascii_only)
-    _require_terminal()
-    with ExitStack() as cleanup:
-        return _open(invocation, deployment, cleanup, dict(os.environ))
+    return open_monitor(invocation, invocation.locate({THEME: theme, ASCII: ascii_only}))
 
 
 @click.command()
@@ -93,9 +99,8 @@ def demo(
         # Neither variables nor a config file may lead the demo, and its prune key, to a real deployment.
         environ = {name: value for name, value in os.environ.items() if not name.startswith("NEO_")}
         environ["XDG_CONFIG_HOME"] = str(root)
-        invocation = replace(invocation, flags=invocation.flags | {"root": str(root)})
-        deployment = locate(invocation.flags | {"theme": theme, "ascii": ascii_only}, environ, root)
-        return _open(invocation, deployment, cleanup, environ)
+        flags = invocation.flags | {"root": str(root), THEME.key: theme, ASCII.key: ascii_only}
+        return _run_monitor(locate(flags, environ, root), invocation.operator, cleanup)
 
 
 COMMANDS = (watch, demo)

@@ -8,6 +8,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
+from textual.widget import AwaitMount
 
 from neo_tui.core.action import CANCELLED, FINISHED, Action, Outcome
 from neo_tui.core.feed import Feed
@@ -73,7 +74,8 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._own_filters]
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
+        await AwaitMount(self, [self.main])  # so that the first frame has data
         self.feed.on_change = self._post_change
         # After `fg` the terminal is blank, and Textual would send only the cells that change.
         self.app_resume_signal.subscribe(self, lambda app: self.refresh())

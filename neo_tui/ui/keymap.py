@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from itertools import combinations
+from string import punctuation
 
-from textual.keys import Keys, key_to_character
+from textual.keys import Keys
 
 from neo_tui.core.errors import UsageError
 from neo_tui.core.keys import Keymap
@@ -12,6 +13,7 @@ from neo_tui.ui.commands import ACT, Command
 from neo_tui.ui.textual_patches import key_name
 
 _LABELS = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "up": "↑", "down": "↓", "left": "←", "right": "→"}
+_PUNCTUATION = {key_name(character): character for character in punctuation}
 _SPELLINGS = {label.lower(): key for key, label in _LABELS.items()} | {"return": "enter", "del": "delete"}
 # A terminal sends these as Backspace, Tab and Enter, so a binding would never fire.
 _INDISTINCT = {"ctrl+h": "Backspace", "ctrl+i": "Tab", "ctrl+m": "Enter"}
@@ -19,10 +21,9 @@ _INDISTINCT = {"ctrl+h": "Backspace", "ctrl+i": "Tab", "ctrl+m": "Enter"}
 
 def key_label(key: str) -> str:
     """`slash` is shown as `/`, and `ctrl+p` as `Ctrl+P`."""
-    character = key_to_character(key)
-    if character and character.isprintable() and not character.isspace():
-        return _LABELS.get(key, character)
-    return "+".join(_LABELS.get(part, part.capitalize()) for part in key.split("+"))
+    if character := _PUNCTUATION.get(key, key if len(key) == 1 else None):
+        return character
+    return "+".join(_LABELS.get(part) or _PUNCTUATION.get(part) or part.capitalize() for part in key.split("+"))
 
 
 def rebound(commands: Sequence[Command], keymap: Keymap) -> list[Command]:
@@ -62,11 +63,8 @@ def _parse(binding: str, written: str) -> str:
         raise UsageError(f"[keys] {binding}: Ctrl+C always quits, and cannot be given another meaning")
     if key in _INDISTINCT:
         raise UsageError(f"[keys] {binding}: a terminal cannot tell {key_label(key)} from {_INDISTINCT[key]}")
-    character = key_to_character(key)
-    if key in {each.value for each in Keys} or re.fullmatch(r"alt\+[a-z0-9]", key):
+    if key in {"space", *_PUNCTUATION, *(each.value for each in Keys)} or re.fullmatch(r"alt\+[a-z0-9]", key):
         return key
-    if character and character.isprintable():
-        return key_name(character)
     raise UsageError(f'[keys] {binding}: {written!r} is not a key; write one like "o", "ctrl+o", "f6" or "space"')
 
 

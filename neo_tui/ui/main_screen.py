@@ -218,8 +218,8 @@ class MainScreen(screen.Screen[None], inherit_bindings=False):
     def on_input_submitted(self) -> None:
         self.end_filtering()
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if self._filter and self._filter.is_mounted and self.focused is event.widget is not self._filter:
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if self._filter and event.screen_offset not in self._filter.region:
             self.end_filtering()
 
     def end_filtering(self) -> bool:

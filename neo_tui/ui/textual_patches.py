@@ -57,6 +57,8 @@ class PatchedApp(App[None], inherit_bindings=False):
     async def _take_input(self, waits: int = 0) -> None:
         # The limit is for a widget that has stopped with messages left, and must not take the keyboard with it.
         if self._typed_ahead and (waits >= _MOST_WAITS or not self._has_messages_waiting()):
+            if self.screen._layout_required:  # how far PgDn goes, and what a click hits, depend on the layout
+                self.screen._on_timer_update()
             self.note_input()
             await super().on_event(self._typed_ahead.popleft())
             waits = 0

@@ -83,9 +83,9 @@ class View(Widget):
     def toggle_zoom(self) -> None:
         self.arrangement.zoom(None if self.arrangement.zoomed else self.current)
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if isinstance(event.widget, PaneView) and event.widget is self.screen.focused:  # a click moves the focus too
-            self._current = event.widget
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        """Following the focus itself would not do: Textual also moves that whenever a widget is hidden."""
+        self.focus_pane(next((pane for pane in self.panes if event.screen_offset in pane.region), None))
 
 
 def _uncut_row(pane: PaneView) -> Page | None:

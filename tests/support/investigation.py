@@ -98,3 +98,9 @@ def troubled_week(neo, now=NOW, every=2 * MINUTE):
         wedges.append(Wedge(at, *(row["id"] for row in hung)))
     record(neo, sorted(rows, key=lambda row: row["timestamp"]))
     return TroubledWeek(stepped_at, wedges)
+
+
+def record_series(neo, tools):
+    """Writes only what a search for steps reads, which is several times quicker than `record`."""
+    rows = sorted((at, tool, took) for tool, each in tools.items() for at, took in zip(*each[:2], strict=True))
+    neo.sql("INSERT INTO mc_tool_call_log (timestamp, tool, duration_ms, success) VALUES (?, ?, ?, 1)", *rows)

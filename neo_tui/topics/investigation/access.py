@@ -8,13 +8,15 @@ from neo_tui.core.text import listed
 from neo_tui.core.view.model import Stretch
 from neo_tui.topics.calls.settings import TELEMETRY_ENABLED
 from neo_tui.topics.databases import GRAPH_DB
-from neo_tui.topics.investigation.incident import Incidents, cycle_incidents, restart_incidents
+from neo_tui.topics.investigation.incident import Incidents, cycle_incidents, restart_incident
 from neo_tui.topics.investigation.latencies import MOST_TOOL_NAMES, tool_names
-from neo_tui.topics.investigation.model import CallFilter, Restart
+from neo_tui.topics.investigation.model import Call, CallFilter
 from neo_tui.topics.investigation.rebuilding import Rebuilder
 from neo_tui.topics.investigation.source import TELEMETRY_OFF
 from neo_tui.topics.investigation.table import CallTable
 from neo_tui.topics.rem.runs_source import RUNS
+from neo_tui.topics.services.model import MEMORY_CORE
+from neo_tui.topics.services.restarts import RESTART_SOURCES, Restart, restarts
 
 UNREADABLE = (Missing, Unreadable, OSError)
 
@@ -40,8 +42,8 @@ def why_unread(context: Context, error: NeoTuiError | OSError) -> str:
     return f"calls is {state}: {cause_of(error)}" + (f" ({path})" if path else "")
 
 
-def known_restarts(context: Context) -> list[Restart]:
-    return []
+def memory_core_restarts(context: Context) -> list[Restart]:
+    return [restart for restart in restarts(context.latest(*RESTART_SOURCES)) if restart.service == MEMORY_CORE]
 
 
 def pruned_times(context: Context) -> list[Stretch]:
@@ -71,14 +73,24 @@ def unknown_tool(table: CallTable, name: str) -> str | None:
 
 def read_incidents(context: Context, start: int, snapshot: Snapshot | None = None) -> Incidents:
     """Each kind is rebuilt from its own evidence, so one source that cannot be read hides only its own."""
-    snapshot = snapshot or context.latest(RUNS)
-    now, restarts, problems = context.moment.now, known_restarts(context), snapshot[RUNS].problem_lines
-    found = [*restart_incidents(restarts), *cycle_incidents(snapshot[RUNS].value or ())]
-    found = [incident for incident in found if incident.period.overlaps(start - 1, now + 1)]
+    snapshot, now = snapshot or context.latest(RUNS, *RESTART_SOURCES), context.moment.now
+    problems = [*snapshot[RUNS].problem_lines]
+    evidence = [reading for source, reading in snapshot.readings.items() if source in RESTART_SOURCES]
+    for reading in evidence:
+        problems += reading.problem_lines if reading.state is State.UNREADABLE else []
+    known = restarts(snapshot)
+    found = [*cycle_incidents(snapshot[RUNS].value or ())]
+    cut_off: dict[Restart, list[Call]] = {}
     try:
         table = open_table(context)
-        found += Rebuilder(table, context.deployment.settings, start, restarts).incidents()
+        ours = [restart for restart in known if restart.service == MEMORY_CORE]
+        rebuilder = Rebuilder(table, context.deployment.settings, start, [restart.at for restart in ours])
+        found += rebuilder.incidents()
+        cut_off = {restart: rebuilder.cut_off_by(restart.at) for restart in ours if restart.at >= start}
         problems += blind_spots(context, table, CallFilter(start, table.end))
     except UNREADABLE as error:
         problems.append(why_unread(context, error))
-    return Incidents(start, now, sorted(found, key=lambda each: (-each.started_at, each.key)), problems)
+    found += (restart_incident(restart, cut_off.get(restart, ())) for restart in known)
+    found = [incident for incident in found if incident.period.overlaps(start - 1, context.moment.horizon + 1)]
+    found.sort(key=lambda incident: (-incident.started_at, incident.key))
+    return Incidents(start, now, found, problems, any(reading.value for reading in evidence))

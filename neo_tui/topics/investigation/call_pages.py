@@ -11,15 +11,15 @@ from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, clock_time, latency, r
 from neo_tui.core.view.model import Cell, Listing, Span, Tone
 from neo_tui.core.view.parts import field, muted
 from neo_tui.topics.calls.settings import SLOW_AFTER
-from neo_tui.topics.investigation.access import blind_spots, known_restarts, open_table
+from neo_tui.topics.investigation.access import blind_spots, memory_core_restarts, open_table
 from neo_tui.topics.investigation.call_views import CALL_COLUMNS, call_fields, call_rows, log_listing
-from neo_tui.topics.investigation.incident import MEMORY_CORE
+from neo_tui.topics.investigation.incident import restart_incident
 from neo_tui.topics.investigation.model import Call, Callers, CallFilter
 from neo_tui.topics.investigation.settings import SHOW_CALLERS
 from neo_tui.topics.investigation.stalls import read_blocks
 from neo_tui.topics.investigation.table import CallTable, Position
 
-PAGE_CALLS = 200
+PAGE_CALLS = 100
 RANGES = (HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY)
 
 _LONGER_RANGES = (*RANGES, 365 * DAY, 3650 * DAY)
@@ -160,10 +160,11 @@ def _around(context: Context, table: CallTable, call: Call, until: int) -> list[
             running = f"the job {listed(block.jobs)} running" if block.jobs else "this call not running"
         text = f"The event loop froze for {latency(block.duration_ms)} at {zoned(block.started_at)}, with {running}"
         lines.append(field("Freeze", Span(text, Tone.WARNING)))
-    restarts = [each for each in known_restarts(context) if call.started_at - _NEAR <= each.at <= until + _NEAR]
-    for at, _, cause in [each for each in restarts if each.service == MEMORY_CORE][:3]:
-        distance = f"{roughly(abs(at - call.started_at))} {'after' if at >= call.started_at else 'before'} it began"
-        lines.append(
-            field("Restart", Span(f"Memory Core restarted {distance}{f': {cause}' if cause else ''}", Tone.WARNING))
+    restarts = [each for each in memory_core_restarts(context) if call.started_at - _NEAR <= each.at <= until + _NEAR]
+    for restart in restarts[:3]:
+        side = "after" if restart.at >= call.started_at else "before"
+        text = (
+            f"{restart_incident(restart).summary}, {roughly(abs(restart.at - call.started_at))} {side} this call began"
         )
+        lines.append(field("Restart", Span(text, Tone.WARNING)))
     return lines or [field("Around it", muted("no freeze or restart is on record"))]

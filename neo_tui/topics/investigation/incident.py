@@ -1,6 +1,6 @@
 """An incident: something that went wrong for a time, as the logs show it afterwards."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from itertools import groupby
 from typing import NamedTuple
@@ -8,10 +8,9 @@ from typing import NamedTuple
 from neo_tui.core.text import counted
 from neo_tui.core.times import MINUTE, roughly
 from neo_tui.topics.investigation.comparison import Difference
-from neo_tui.topics.investigation.model import Call, Period, Restart
+from neo_tui.topics.investigation.model import Call, Period
 from neo_tui.topics.rem.cycles import Cycle
-
-MEMORY_CORE = "mc-server"
+from neo_tui.topics.services.restarts import Restart
 
 
 class Kind(StrEnum):
@@ -64,6 +63,7 @@ class Incidents(NamedTuple):
     found: Sequence[Incident]
     problems: Sequence[str] = ()
     """What could not be read, so that an empty list is not taken for a quiet week."""
+    sees_restarts: bool = True
 
     def earlier(self, incident: Incident) -> list[Incident]:
         return [other for other in self.found if other.started_at < incident.started_at and other.is_like(incident)]
@@ -75,10 +75,21 @@ class Incidents(NamedTuple):
         return next((each for each in regressions if each.period.overlaps(at, at + 1)), None)
 
 
-def restart_incidents(restarts: Iterable[Restart]) -> Iterator[Incident]:
-    for at, service, cause in restarts:
-        reasons = (cause,) if cause else ()
-        yield Incident(Kind.RESTART, at, at, f"{service} restarted", frozenset([service]), at + MINUTE, reasons=reasons)
+def restart_incident(restart: Restart, cut_off: Sequence[Call] = ()) -> Incident:
+    """`cut_off` are the calls that were under way, and never finished."""
+    at, cause = restart.at, "" if restart.cause == "started" else f": {restart.cause}"
+    return Incident(
+        Kind.RESTART,
+        at,
+        at,
+        f"{restart.service} restarted{cause}",
+        frozenset([restart.service]),
+        at + MINUTE,
+        reasons=("it does not look planned",) if restart.is_unplanned else (),
+        victims=cut_off,
+        victim_count=len(cut_off),
+        writes=[call for call in cut_off if call.may_write],
+    )
 
 
 def _why_failed(cycle: Cycle) -> str | None:

@@ -50,6 +50,7 @@ class IncidentJson(TypedDict):
 class IncidentsJson(TypedDict):
     total: int
     incidents: list[IncidentJson]
+    notSeen: list[str]
 
 
 def _document(incident: Incident, incidents: Incidents, callers: Callers, most_ids: int) -> IncidentJson:
@@ -113,7 +114,10 @@ def incidents(context: Context, snapshot: Snapshot, *, since: str, limit: int, c
             shown += ["", f"{incident.kind}: {incident.summary}", *incident_facts(incident, found, labels)]
         return shown
 
-    return Answer({"total": len(found.found), "incidents": documents}, blocks, problems=found.problems)
+    not_seen = [] if found.sees_restarts else ["restarts"]
+    return Answer(
+        {"total": len(found.found), "incidents": documents, "notSeen": not_seen}, blocks, problems=found.problems
+    )
 
 
 def _timeline(context: Context, snapshot: Snapshot, since: int) -> Sequence[Block]:

@@ -62,6 +62,11 @@ def incident_rows(
     return LazyRows(shown, row, lambda incident: incident.key)
 
 
+def _not_seen(incidents: Incidents) -> list[Cell]:
+    lines: list[Cell] = [[Span("NOT SEEN ", Tone.UNKNOWN), Span(problem)] for problem in incidents.problems]
+    return lines if incidents.sees_restarts else [*lines, muted("Restarts are not seen: no log or snapshot was found")]
+
+
 def incidents_listing(
     incidents: Incidents,
     callers: Callers,
@@ -75,7 +80,7 @@ def incidents_listing(
         "Incidents",
         _COLUMNS,
         incident_rows(incidents, shown, callers, opens),
-        [[Span("NOT SEEN ", Tone.UNKNOWN), Span(problem)] for problem in incidents.problems],
+        _not_seen(incidents),
         f"None in {'what could be read of ' if incidents.problems else ''}the last {length}",
         f"{part}{len(incidents.found):,} in {length}" + (f", {ongoing:,} ongoing" if ongoing else ""),
     )
@@ -129,7 +134,7 @@ def incident_facts(incident: Incident, incidents: Incidents, callers: Callers) -
 
 def timeline(incidents: Incidents, callers: Callers, most: int) -> list[Cell]:
     """Oldest first, each with all its facts."""
-    lines: list[Cell] = [f"Not seen: {problem}" for problem in incidents.problems]
+    lines = _not_seen(incidents)
     if len(incidents.found) > most:
         lines.append(f"These are the last {most:,} of {len(incidents.found):,}.")
     for incident in reversed(incidents.found[:most]):

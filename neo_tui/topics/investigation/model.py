@@ -130,9 +130,3 @@ class Block(NamedTuple):
     @property
     def duration_ms(self) -> int:
         return self.ended_at - self.started_at
-
-
-class Restart(NamedTuple):
-    at: int
-    service: str
-    cause: str = ""

@@ -16,9 +16,9 @@ from neo_tui.topics.calls.settings import (
     STEADY_GAP,
 )
 from neo_tui.topics.investigation.history import BASELINE, WATCHED, criteria, explain, explain_step, slow_since_step
-from neo_tui.topics.investigation.incident import MEMORY_CORE, Incident, Kind
+from neo_tui.topics.investigation.incident import Incident, Kind
 from neo_tui.topics.investigation.latencies import read_all_tools
-from neo_tui.topics.investigation.model import CallFilter, Period, Restart
+from neo_tui.topics.investigation.model import Call, CallFilter, Period
 from neo_tui.topics.investigation.outages import Failing, Steadiness, failure_bursts, silences
 from neo_tui.topics.investigation.series import Series
 from neo_tui.topics.investigation.stalls import Stall, Stalls
@@ -35,9 +35,10 @@ _AROUND_A_BURST = 60 * MINUTE
 class Rebuilder:
     """Finds the incidents in the call log that touch the time since `start`."""
 
-    def __init__(self, table: CallTable, settings: Settings, start: int, restarts: Sequence[Restart]) -> None:
+    def __init__(self, table: CallTable, settings: Settings, start: int, restarts: Sequence[int]) -> None:
+        """`restarts` are the times of Memory Core's own, oldest first."""
         self._table, self._settings, self._start = table, settings, start
-        self._restarts = sorted(restart.at for restart in restarts if restart.service == MEMORY_CORE)
+        self._restarts = restarts
         self._stalls = Stalls(table, settings[SLOW_AFTER])
         # An outage that reaches into the range began with the last call before it, however long ago that was.
         self._lead_up = min(start, table.last_finished_start(before=start) or start) - 60 * MINUTE
@@ -71,6 +72,11 @@ class Rebuilder:
     def steps(self, series: Series) -> list[Step]:
         steps = find_steps(series, criteria(self._settings))
         return [step for step in steps if self._is_in_range(Period(step.at, step.ended_at))]
+
+    def cut_off_by(self, restart: int) -> list[Call]:
+        """The calls that began shortly before a restart and never finished, oldest first."""
+        wanted = CallFilter(restart - 2 * self._settings[SLOW_AFTER], restart, unfinished=True)
+        return self._table.page(wanted, MOST_VICTIMS)[::-1]
 
     def period_of(self, stall: Stall) -> Period:
         """A restart ends a stall, even if no call has been answered since."""

@@ -6,10 +6,10 @@ from neo_tui.core.context import Context
 from neo_tui.core.screen import Page, PageKey, Query, Rewind
 from neo_tui.core.times import DAY
 from neo_tui.core.view.model import Absence, Mark, Stretch, Tone
-from neo_tui.topics.investigation.access import known_restarts, open_table, pruned_times
+from neo_tui.topics.investigation.access import memory_core_restarts, open_table, pruned_times
 from neo_tui.topics.investigation.call_pages import RANGES, Browser, callers_key, callers_of, zoom_keys
 from neo_tui.topics.investigation.history import BASELINE, ToolHistory, read_history
-from neo_tui.topics.investigation.incident import MEMORY_CORE, Kind
+from neo_tui.topics.investigation.incident import Kind
 from neo_tui.topics.investigation.model import Callers
 from neo_tui.topics.investigation.rebuilding import Rebuilder
 from neo_tui.topics.investigation.series import bucket_size, buckets
@@ -34,7 +34,7 @@ def tool_query(tool: str, callers: Callers | None = None) -> Query:
 
 
 def _events(context: Context, table: CallTable, history: ToolHistory, start: int) -> Events:
-    restarts = known_restarts(context)
+    restarts = [restart.at for restart in memory_core_restarts(context)]
     found = Rebuilder(table, context.deployment.settings, start, restarts)
     stalls, silences = [found.period_of(stall) for stall in found.stalls()], found.silences()
     marks = [
@@ -42,7 +42,7 @@ def _events(context: Context, table: CallTable, history: ToolHistory, start: int
         *(Mark(silence.started_at, Kind.SILENCE) for silence in silences),
         *(Mark(burst.started_at, Kind.FAILURES) for burst, _ in found.bursts(history.series)),
         *(Mark(step.at, Kind.REGRESSION) for step in found.steps(history.series) if step.ended_at is not None),
-        *(Mark(each.at, Kind.RESTART, Tone.INFO) for each in restarts if each.service == MEMORY_CORE),
+        *(Mark(at, Kind.RESTART, Tone.INFO) for at in restarts),
     ]
     outages = [Stretch(start, end or table.now, Absence.OUTAGE) for start, end in (*stalls, *silences)]
     return Events(marks, [*pruned_times(context), *outages])

@@ -113,12 +113,13 @@ class TableInterior(Interior):
         if not listing.leads:
             wanted = notes + header + count + min(len(self._caption(listing.rows[0], width)), _CAPTION_LINES)
             return Demand(min(notes, 1) + min(count, 2), wanted, PLENTY, weight)
-        # Room for whichever row is the longest, so that moving the cursor moves no frame.
+        # It is sized for its top row, whichever is selected, so that moving the cursor moves no frame.
         grid = Grid.within(listing.columns, self._extents, width)
         rows = listing.rows[:screen_height]
         unfolded = [len(grid.whole_row(row.cells)) + len(self._caption(row, width)) for row in rows]
-        wanted = notes + header + count - 1 + max(unfolded)
-        return Demand(notes + unfolded[0] + min(count - 1, 2), wanted, wanted, weight, comes_first=True)
+        least, others = notes + unfolded[0] + min(count - 1, 2), notes + header + count - 1
+        wanted = max(others + unfolded[0], min(notes + max(unfolded), screen_height // 3))
+        return Demand(least, wanted, others + max(unfolded), weight, comes_first=True)
 
     @property
     def _has_header(self) -> bool:

@@ -29,23 +29,23 @@ class Alerts:
     """Remembers which critical findings the operator has been told of."""
 
     def __init__(self) -> None:
-        self._last_seen: dict[str, int] = {}
+        self._standing: set[str] = set()
+        self._cleared_at: dict[str, int] = {}
         self._has_baseline = False
 
     def news(self, present: Snapshot) -> list[Alert]:
         """One alert for each cause that has newly led to a critical finding. What the first read finds is not new."""
         if present.is_past:
             return []
-        self._last_seen = {key: at for key, at in self._last_seen.items() if present.now - at < _FORGET_AFTER}
-        news = []
+        self._cleared_at = {key: at for key, at in self._cleared_at.items() if present.now - at < _FORGET_AFTER}
+        known, standing, news = self._standing | self._cleared_at.keys(), set(), []
         for alert in _by_cause(present.findings):
-            critical = {each.key for each in (alert.cause, *alert.symptoms) if _is_alarming(each)}
-            if not critical:
-                continue
-            is_known = alert.cause.key in self._last_seen or critical <= self._last_seen.keys()
-            if self._has_baseline and not is_known:
-                news.append(alert)
-            self._last_seen |= dict.fromkeys({alert.cause.key, *critical}, present.now)
+            if critical := {each.key for each in (alert.cause, *alert.symptoms) if _is_alarming(each)}:
+                standing |= {alert.cause.key, *critical}
+                if self._has_baseline and alert.cause.key not in known and not critical <= known:
+                    news.append(alert)
+        self._cleared_at |= dict.fromkeys(self._standing - standing, present.now)
+        self._standing = standing
         self._has_baseline = self._has_baseline or not present.is_loading
         return news
 

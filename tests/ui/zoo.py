@@ -26,7 +26,7 @@ ESCAPED = Finding(Level.CRITICAL, "The otter has escaped", "Run `zoo catch`.", (
 class Feeding(Action):
     """An action with a field of every kind."""
 
-    name, title, verb, help, entry_type = "feed", "Feed the animal", "Feed", "Feed it.", "feed"
+    name, title, verb, help, entry_type = "feed", "Feed the animal", "Serve", "Feed it.", "feed"
     key, hint, hinted_on = "F", "Feed it", ("Animals",)
     fields = (
         Field("kilos", kinds.COUNT, "How much.", 3, label="Kilos", shapes_plan=True),

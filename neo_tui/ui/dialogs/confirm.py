@@ -41,12 +41,12 @@ class ConfirmDialog(Dialog[Outcome]):
 
     AUTO_FOCUS = "#cancel"  # so that a key and a reflexive Enter change nothing
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "scroll_plan('scroll_down')", "Scroll down", id="dialog.down"),
-        Binding("up", "scroll_plan('scroll_up')", "Scroll up", id="dialog.up"),
-        Binding("pagedown", "scroll_plan('page_down')", "Next page", id="dialog.page_down"),
-        Binding("pageup", "scroll_plan('page_up')", "Previous page", id="dialog.page_up"),
-        Binding("home", "scroll_plan('scroll_home')", "Top", id="dialog.first"),
-        Binding("end", "scroll_plan('scroll_end')", "Bottom", id="dialog.last"),
+        Binding("down", "scroll_plan(1, 0)", "Scroll down", id="dialog.down"),
+        Binding("up", "scroll_plan(-1, 0)", "Scroll up", id="dialog.up"),
+        Binding("pagedown", "scroll_plan(0, 1)", "Next page", id="dialog.page_down"),
+        Binding("pageup", "scroll_plan(0, -1)", "Previous page", id="dialog.page_up"),
+        Binding("home", "scroll_plan(0, -1_000_000)", "Top", id="dialog.first"),
+        Binding("end", "scroll_plan(0, 1_000_000)", "Bottom", id="dialog.last"),
         Binding("left", "app.focus_previous", "Previous", id="dialog.previous"),
         Binding("right", "app.focus_next", "Next", id="dialog.next"),
     ]
@@ -172,8 +172,9 @@ class ConfirmDialog(Dialog[Outcome]):
         self._plan_view.remove_class("-outdated")
         self._confirm.disabled = True
 
-    async def action_scroll_plan(self, action: str) -> None:
-        await self._scroller.run_action(action)
+    def action_scroll_plan(self, lines: int, pages: int) -> None:
+        distance = lines + pages * max(1, self._scroller.size.height - 1)
+        self._scroller.scroll_relative(y=distance, animate=False, immediate=True)
 
     # Typing
 

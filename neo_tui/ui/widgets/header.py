@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from textual.geometry import Size
+
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.finding import Level
 from neo_tui.core.snapshot import Snapshot
@@ -37,8 +39,14 @@ class Lines(LineView):
         self._lines: Callable[[int], Sequence[Line]] = lambda width: []
 
     def show(self, lines: Callable[[int], Sequence[Line]]) -> None:
-        self._lines = lines
-        self.redraw()
+        if lines is not self._lines:
+            self._lines = lines
+            if not self.size.height:
+                self.refresh(layout=True)
+            self.redraw()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
 
     def draw(self, width: int, height: int) -> list[Painted]:
         return [Painted(line) for line in self._lines(width)]

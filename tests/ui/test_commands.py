@@ -1,0 +1,164 @@
+"""Tabs, hints, help, the palette and rebound keys, which all follow from the declarations."""
+
+import pytest
+
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.core.errors import UsageError
+from neo_tui.core.keys import KEYS
+from neo_tui.core.screen import Pane, Screen
+from neo_tui.ui.commands import all_commands
+from neo_tui.ui.keymap import key_label, rebound
+
+pytestmark = pytest.mark.anyio
+
+TEN_TITLES = ["Overview", "Calls", "REM", "Residue", "Questions", "Storage", "History", "Health", "Incidents", "Fleet"]
+
+
+def with_keys(**keys):
+    return {"settings": {KEYS.key: KEYS.kind.parse(keys)}}
+
+
+@pytest.mark.parametrize("width", [80, 96, 97, 106, 120])
+async def test_ten_tabs_fit_whole_and_take_clicks(zoo, width):
+    zoo.screens = [
+        Screen(key, title, [Pane(title, zoo.animals)]) for key, title in zip("1234567890", TEN_TITLES, strict=True)
+    ]
+    async with zoo.open((width, 24)) as operator:
+        for title in TEN_TITLES:
+            await operator.click(title, row=1)
+            assert f"[{title}]" in operator.lines[1]
+            assert [each for each in TEN_TITLES if each not in operator.lines[1]] == []
+
+
+async def test_a_click_on_a_hint_does_what_its_key_does(zoo):
+    async with zoo.open() as operator:
+        await operator.press("2")
+        await operator.click("Feed it", row=-1)
+        assert "Give the otter" in operator.text
+
+
+async def test_a_click_on_a_page_keys_hint_follows_it(zoo):
+    async with zoo.open() as operator:
+        await operator.press("2")
+        await operator.click("Browse", row=-1)
+        assert operator.trail == ["Animals", "Browsing from otter"]
+
+
+async def test_a_click_on_the_breadcrumb_goes_back_to_that_step(zoo):
+    async with zoo.open() as operator:
+        await operator.press("2", "enter", "enter")
+        await operator.click("Animals", row=2)
+        assert operator.trail == ["Animals"]
+
+
+async def test_a_click_makes_its_pane_current_and_ends_the_typing_of_a_filter(zoo):
+    async with zoo.open() as operator:
+        await operator.press("2", *"/ott")
+        await operator.click("what the otter")
+        await operator.press("z")
+        assert operator.pane.id == "diet"
+        assert "Weight" not in operator.text
+
+
+async def test_a_double_click_opens_a_row(zoo):
+    async with zoo.open() as operator:
+        await operator.press("2")
+        await operator.click("zebra", times=2)
+        assert operator.trail == ["Animals", "The zebra"]
+
+
+@pytest.mark.parametrize("width", [20, 50, 80])
+async def test_help_and_quit_stay_in_the_footer_at_any_width(zoo, width):
+    async with zoo.open((width, 24)) as operator:
+        await operator.press("2")
+        assert operator.lines[-1].rstrip().endswith("? Help  q Quit")
+
+
+async def test_the_help_lists_each_screen_action_and_page_key_and_closes_on_its_own_key(zoo):
+    async with zoo.open((120, 70)) as operator:
+        await operator.press("2", "?")
+        for line in ("Go to Gate", "Feed the animal", "Browse", "Reverse this pane's order", "screen_gate"):
+            assert line in operator.text
+        await operator.press("?")
+        assert operator.trail == ["Animals"]
+
+
+async def test_the_palette_runs_what_was_typed_in_the_same_burst(zoo):
+    async with zoo.open() as operator:
+        await operator.press("2", "ctrl+p", *"feed anim", "enter")
+        assert "Give the otter" in operator.text
+
+
+async def test_the_palette_moves_by_arrows_and_takes_clicks(zoo):
+    async with zoo.open() as operator:
+        await operator.press("ctrl+p", *"screen_", "down", "enter")
+        assert operator.trail == ["Animals"]
+        await operator.press("ctrl+p", *"screen_")
+        await operator.click("Go to Gate")
+        assert operator.trail == ["Gate"]
+
+
+async def test_a_rebound_key_takes_the_old_ones_place_in_the_bindings_and_the_hints(zoo):
+    async with zoo.open(**with_keys(feed="ctrl+f", screen_animals=["A", "f2"])) as operator:
+        await operator.press("2")
+        assert operator.trail == ["Overview"]
+        await operator.press("f2", "F")
+        assert "Ctrl+F Feed it" in operator.lines[-1]
+        await operator.press("ctrl+f")
+        assert operator.has_dialog
+
+
+async def test_two_keys_can_be_swapped_and_one_switched_off(zoo):
+    async with zoo.open(**with_keys(up="j", down="k", quit="")) as operator:
+        await operator.press("2", "k", "q")
+        assert operator.pane.selected_key == "zebra"
+        assert operator.app.return_code is None
+
+
+@pytest.mark.parametrize(
+    ("written", "key"),
+    [
+        ("Ctrl+O", "ctrl+o"),
+        (" ctrl-o ", "ctrl+o"),
+        ("F6", "f6"),
+        (",", "comma"),
+        ("comma", "comma"),
+        ("+", "plus"),
+        ("shift+o", "O"),
+        ("alt+o", "alt+o"),
+        ("Del", "delete"),
+        ("é", "é"),
+    ],
+)
+def test_a_key_can_be_written_as_people_write_it(written, key):
+    commands = rebound(all_commands([], []), {"sort": (written,)})
+    assert next(each.keys for each in commands if each.id == "sort") == (key,)
+
+
+def test_every_key_can_be_typed_back_as_the_help_shows_it():
+    commands = all_commands(CATALOGUE.screens, CATALOGUE.actions)
+    assert rebound(commands, {each.id: tuple(map(key_label, each.keys)) for each in commands}) == commands
+
+
+def test_no_two_commands_have_one_id():
+    ids = [command.id for command in all_commands(CATALOGUE.screens, CATALOGUE.actions)]
+    assert sorted(set(ids)) == sorted(ids)
+
+
+@pytest.mark.parametrize(
+    ("keys", "error"),
+    [
+        ({"sorts": "o"}, r"no binding 'sorts'; did you mean 'sort'\?"),
+        ({"xyzzy": "o"}, "no binding 'xyzzy'; the ids are feed, open, "),
+        ({"sort": "hyper+o"}, "sort: 'hyper\\+o' is not a key"),
+        ({"sort": "o,p"}, "sort: 'o,p' is not a key"),
+        ({"sort": "z"}, "gives z to both zoom and sort"),
+        ({"feed": "q"}, "gives q to both feed and quit"),
+        ({"sort": "ctrl+c"}, "Ctrl\\+C always quits"),
+        ({"sort": "ctrl+m"}, "cannot tell Ctrl\\+M from Enter"),
+        ({"sort": 5}, "sort must be a key in quotes"),
+    ],
+)
+def test_a_bad_binding_is_refused_with_its_cause(zoo, keys, error):
+    with pytest.raises(UsageError, match=error):
+        zoo.app(**with_keys(**keys))

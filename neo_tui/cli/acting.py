@@ -14,7 +14,7 @@ from neo_tui.catalogue import CATALOGUE
 from neo_tui.cli.fields import click_parameter
 from neo_tui.cli.options import Invocation, common_options
 from neo_tui.cli.output import emit, progress_bar, show, warn
-from neo_tui.core.action import FAILED, FINISHED, NOTE, Action, Asking, Outcome, Plan, require_note
+from neo_tui.core.action import FAILED, FINISHED, Action, Asking, Outcome, Plan, require_note
 from neo_tui.core.context import Context
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import NeoTuiError
@@ -63,7 +63,7 @@ def carry_out(
     with progress_bar(action.progress_label) as advance, invocation.context(deployment, on_progress=advance) as context:
         if yes or action.asks is Asking.NEVER:
             refuse_if_off(context, action)
-        if NOTE in action.fields:
+        if action.needs_note(answers):
             require_note(answers)
         plan = action.plan(context, answers)
         if not _may_go_ahead(context, action, plan, answers, yes=yes, as_json=invocation.as_json):

@@ -133,6 +133,9 @@ class Action(ABC, Generic[Plan]):
         """See `Asking.WHEN_RISKY`."""
         return False
 
+    def needs_note(self, answers: Answers) -> bool:
+        return any(field.name == NOTE.name and field.is_required for field in self.fields)
+
     def objection(self, plan: Plan, answers: Answers) -> str | None:
         """Why these answers do not suffice to apply the plan. The runner itself sees to a required note."""
         return None

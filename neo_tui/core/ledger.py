@@ -6,7 +6,7 @@ the two into one entry.
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from neo_tui.core import values
@@ -30,9 +30,9 @@ _ABOUT_THE_LINE = ("schemaVersion", "type", "operatorId", "recordedAt", CHAIN, C
 class Break(NamedTuple):
     """A place where the ledger is not as it was written."""
 
-    line: int | None
-    """The index of the line at which it shows, or None for the ledger's end."""
     what: str
+    hash: str | None = None
+    """That of the line at which it shows, or None for the ledger's end."""
 
 
 class Chain(NamedTuple):
@@ -78,25 +78,25 @@ def chained(line: Json, chain: Chain) -> Json:
     return line | {CHAIN: {"version": CHAIN_VERSION, "previous": previous, "hash": _hash(previous, line)}}
 
 
-def follow_chain(lines: Sequence[Json], last_head: str | None = None) -> Chain:
-    """Check every hash. After a break it goes on from what that line states, so each break is reported once."""
+def follow_chain(lines: Mapping[int, Json], last_head: str | None = None) -> Chain:
+    """Check the lines, given by their numbers. After a break it goes on from that line, so each is reported once."""
     hashes: list[str] = []
     breaks: list[Break] = []
     head, uncovered = "", 0
-    for index, line in enumerate(lines):
+    for number, line in lines.items():
         if (stated := stated_hash(line)) is None:
             head, uncovered = _hash(head, line), uncovered + 1
         else:
             previous = values.text(line[CHAIN].get("previous")) or ""
             if stated != _hash(previous, line):
-                breaks.append(Break(index, "was changed"))
+                breaks.append(Break(f"line {number} was changed", stated))
             elif previous != head:
-                breaks.append(Break(index, "follows an entry that was changed, added or removed"))
+                breaks.append(Break(f"an entry before line {number} was changed, added or removed", stated))
             head, uncovered = stated, 0
         hashes.append(head)
     lost_head = last_head if last_head not in hashes else None
     if lost_head:
-        breaks.append(Break(None, "the newest entries were removed or replaced"))
+        breaks.append(Break("the newest entries were removed or replaced"))
     return Chain(tuple(hashes), tuple(breaks), uncovered, lost_head)
 
 

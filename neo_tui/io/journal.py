@@ -103,7 +103,7 @@ def open_journal(state_dir: Path, operator: str, clock: Clock, on_wait: OnWait) 
 
 
 @contextlib.contextmanager
-def named_lock(state_dir: Path, name: str, holder: str, on_wait: OnWait) -> Iterator[None]:
+def named_lock(state_dir: Path, name: str, holder: str, on_wait: OnWait = lambda holder: None) -> Iterator[None]:
     """The lock of a long action. Its file says who holds it. The system frees it if that process is killed."""
 
     def present_holder(descriptor: int) -> str:

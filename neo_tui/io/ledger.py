@@ -32,15 +32,15 @@ class LedgerFile(NamedTuple):
 def read_ledger(path: Path) -> LedgerFile:
     # The head is written after its line. Read in the other order, an action in between would look like a removal.
     last_head = _last_head(path.with_name(HEAD_FILE))
-    lines, torn, number = [], [], 0
+    lines, torn, number = {}, [], 0
     for number, text in _numbered_lines(path):
         if (line := parse_line(text)) is not None:
             _refuse_newer_format(line)
-            lines.append(line)
+            lines[number] = line
         elif text:
             torn.append(str(number))
     problems = (f"{path.name}: skipped line {listed(torn)}, not a whole JSON object",) if torn else ()
-    return LedgerFile(tuple(lines), follow_chain(lines, last_head), problems, number)
+    return LedgerFile(tuple(lines.values()), follow_chain(lines, last_head), problems, number)
 
 
 def parse_line(text: str) -> Json | None:

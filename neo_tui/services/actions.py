@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path
 from typing import Any, Generic
 
-from neo_tui.core.action import NOTE, Action, Outcome, Plan, note_in, require_note
+from neo_tui.core.action import Action, Outcome, Plan, note_in, require_note
 from neo_tui.core.context import Context
 from neo_tui.core.errors import Cancelled, NeoTuiError, explain
 from neo_tui.core.field import Answers
@@ -38,7 +38,7 @@ def run_action(
     refuse_if_off(context, action)
     if action.is_idle(plan):
         return Outcome("There was nothing to do.")
-    if any(field.name == NOTE.name and field.is_required for field in action.fields):
+    if action.needs_note(answers):
         require_note(answers)
     if objection := action.objection(plan, answers):
         raise NeoTuiError(objection)

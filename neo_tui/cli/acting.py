@@ -40,7 +40,7 @@ def _command(name: str, action: Action[Any]) -> click.Command:
     def run(invocation: Invocation, /, yes: bool, **given: Any) -> int:
         answers = {field.name: field.default for field in action.fields} | given
         overruled = {field.setting: answers[field.name] for field in action.fields if field.setting}
-        deployment = invocation.locate().with_settings(overruled)
+        deployment = invocation.locate(overruled)
         plan, outcome = carry_out(invocation, action, answers, yes=yes, deployment=deployment)
         said = [outcome.message, *outcome.details] if outcome else []
         emit(invocation.as_json, action.document(plan, outcome), lambda: said)

@@ -31,7 +31,7 @@ __all__ = [
 
 Plan = TypeVar("Plan")
 
-NOTE = Field("note", kinds.TEXT, "Why, for whoever reads the history.", is_required=True, label="Note")
+NOTE = Field("note", kinds.TEXT, "Why, for whoever reads the history", is_required=True, label="Note")
 OPTIONAL_NOTE = NOTE._replace(is_required=False)
 """An action lists one of these two among its fields, and the runner puts the note into its ledger entry."""
 
@@ -143,6 +143,10 @@ class Action(ABC, Generic[Plan]):
     @abstractmethod
     def check(self, context: Context, plan: Plan, answers: Answers) -> None:
         """Raise `NeoTuiError` unless the plan still holds. It runs under the same lock as `apply`."""
+
+    def entry_type_of(self, plan: Plan) -> str | None:
+        """For an action whose `type` in the ledger depends on its plan."""
+        return self.entry_type
 
     @abstractmethod
     def entry(self, context: Context, plan: Plan, answers: Answers) -> Json:

@@ -1,9 +1,5 @@
-"""Reads the ledger a line at a time, so that it can be far larger than any one of Neo's files."""
+"""Reads the ledger. It holds every acknowledged row, so its limits are far above those for Neo's files."""
 
-import json
-import os
-import stat
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +8,7 @@ from neo_tui.core.errors import Unreadable
 from neo_tui.core.ledger import CHAIN, CHAIN_VERSION, HEAD_FILE, LEDGER_VERSION, Chain, follow_chain
 from neo_tui.core.text import MIB, byte_size, listed
 from neo_tui.core.values import Json
-from neo_tui.io.files import MAX_LINES, parse_json, read_text
+from neo_tui.io.files import numbered_lines, parse_json, read_text
 
 MAX_LEDGER_BYTES = 512 * MIB
 MAX_LINE_BYTES = 128 * MIB
@@ -32,12 +28,16 @@ class LedgerFile(NamedTuple):
 def read_ledger(path: Path) -> LedgerFile:
     # The head is written after its line. Read in the other order, an action in between would look like a removal.
     last_head = _last_head(path.with_name(HEAD_FILE))
+    try:
+        content = read_text(path, MAX_LEDGER_BYTES)
+    except FileNotFoundError:
+        content = ""
     lines, torn, number = {}, [], 0
-    for number, text in _numbered_lines(path):
+    for number, text in numbered_lines(content):
         if (line := parse_line(text)) is not None:
             _refuse_newer_format(line)
             lines[number] = line
-        elif text:
+        else:
             torn.append(str(number))
     problems = (f"{path.name}: skipped line {listed(torn)}, not a whole JSON object",) if torn else ()
     return LedgerFile(tuple(lines.values()), follow_chain(lines, last_head), problems, number)
@@ -50,31 +50,10 @@ def parse_line(text: str) -> Json | None:
     if len(text) > MAX_LINE_VALUES and sum(map(text.count, ",[{")) > MAX_LINE_VALUES:
         raise Unreadable(f"an entry holds over {MAX_LINE_VALUES:,} values")
     try:
-        line = parse_json(text) if text.startswith("{") else None
+        line = parse_json(text, most_values=MAX_LINE_VALUES) if text.startswith("{") else None
     except Unreadable:
         return None
     return line
-
-
-def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # or a FIFO in its place would hang the open
-    except FileNotFoundError:
-        return
-    try:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            raise Unreadable("not a regular file")
-        if status.st_size > MAX_LEDGER_BYTES:
-            raise Unreadable(f"it is {byte_size(status.st_size)}, over the limit of {byte_size(MAX_LEDGER_BYTES)}")
-        encoding = json.detect_encoding(os.pread(descriptor, 4, 0).lstrip(b"\0"))
-        with open(descriptor, encoding=encoding, errors="replace", closefd=False) as file:
-            for number, text in enumerate(file, 1):
-                if number > MAX_LINES:
-                    raise Unreadable(f"it has over {MAX_LINES:,} lines")
-                yield number, text.strip("\ufeff\x00\x1a \t\n")
-    finally:
-        os.close(descriptor)
 
 
 def _refuse_newer_format(line: Json) -> None:

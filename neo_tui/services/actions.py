@@ -70,15 +70,15 @@ class _Run(Generic[Plan]):
         with self._lock():
             self._call(action.check)
             self._context.stop_if_cancelled()
-            if action.entry_type is None:
+            if (entry_type := action.entry_type_of(self._plan)) is None:
                 return self._apply()
             fields = self._call(action.entry)
             if note := note_in(self._answers):
                 fields = fields | {"note": note}
             if action.changes_files:
-                return self._apply_between_entries(action.entry_type, fields)
+                return self._apply_between_entries(entry_type, fields)
             with self._journal(self._wait_unless_cancelled) as journal:
-                entry = journal.record(action.entry_type, fields | {"outcome": FINISHED})
+                entry = journal.record(entry_type, fields | {"outcome": FINISHED})
             return self._apply()._replace(entry=entry)
 
     def _call(self, step: Callable[[Context, Plan, Answers], Any]) -> Any:
@@ -131,7 +131,7 @@ class _Run(Generic[Plan]):
                     f"in process {os.getpid()}"
                 )
                 stack.enter_context(named_lock(self._state_dir, action.lock, holder, self._wait_unless_cancelled))
-            elif action.entry_type:
+            elif action.entry_type_of(self._plan):
                 self._held = stack.enter_context(self._journal(self._wait_unless_cancelled))
             yield
 

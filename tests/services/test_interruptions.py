@@ -11,12 +11,12 @@ import tarfile
 import threading
 
 import pytest
+from neo_tui.topics.residue.acknowledge import acknowledge
 
 from neo_tui.cli import main
 from neo_tui.core.times import DAY, HOUR
 from neo_tui.io import gentle_writer
 from neo_tui.topics.history.source import LEDGER
-from neo_tui.topics.residue.acknowledge import acknowledge
 from neo_tui.topics.residue.source import judgements
 from neo_tui.topics.storage.telemetry_archive import read_archive
 from tests.support.neo import MEMORY, NOW, lost

@@ -1,72 +1,150 @@
-"""The ledger: who did what, when and why."""
+"""The ledger: who did what, when and why, and how it ended."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from neo_tui.core import values
+from neo_tui.core.ledger import CHAIN, CONCLUDES, FAILED, FINISHED, STARTED, Chain, recorded_at, stated_hash
 from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted, listed
-from neo_tui.core.times import stamp
+from neo_tui.core.times import stamp, zone_name, zoned
 from neo_tui.core.values import Json
-from neo_tui.core.view.model import Column, Listing, Row, Span, Tone
-from neo_tui.core.view.parts import MOST_ROWS, field, muted, over_limit, trouble
-from neo_tui.topics.history.model import Kind, recorded_at
+from neo_tui.core.view.model import Block, Cell, Column, LazyRows, Line, Listing, Row, Span, Tone
+from neo_tui.core.view.parts import field, muted, trouble
+from neo_tui.topics.history.model import Kind, Ledger
 from neo_tui.topics.history.source import LEDGER
+from neo_tui.topics.history.wording import NOT_RECORDED, describe, outcome_of
 
-_COLUMNS = (Column("When (UTC)", 16), Column("Who", 10), Column("Did", 12), Column("What"), Column("Why", needs=100))
-
-
-def describe(entry: Json) -> tuple[str, str]:
-    collection = entry.get("collectionName")
-    rows = sum(values.count(each) or 0 for each in values.mapping(entry.get("rows")).values())
-    tables = listed(list(values.mapping(entry.get("rows"))))
-    match entry.get("type"):
-        case Kind.ACK:
-            return "acknowledged", f"{counted(values.count(entry.get('residueCount')) or 0, 'row')} of {collection}"
-        case Kind.REVOKE:
-            return "revoked", f"the acknowledgement of {collection}"
-        case Kind.POLICY:
-            return "set policy", f"{'removed' if entry.get('change') == 'remove' else 'added'} {entry.get('reason')}"
-        case Kind.SETTLE:
-            return "settled", f"the {entry.get('target')} marker"
-        case Kind.PRUNE_RUNS:
-            return "pruned", f"{counted(len(values.texts(entry.get('files'))), 'run')}, keeping {entry.get('keep')}"
-        case Kind.PRUNE_TELEMETRY:
-            return "pruned", f"{entry.get('outcome')}: {counted(rows, 'row')} of {tables}"
-        case Kind.RESTORE:
-            return "restored", f"{counted(rows, 'row')} of {tables}"
-        case Kind.SAVE_FAQS:
-            return "saved", counted(values.count(entry.get("count")) or 0, "FAQ")
-    return str(entry.get("type")), ""
+_TIMES = ("acknowledgedAt", "cutoff", "endedAt", "until")
+_SAID_ABOVE = ("schemaVersion", "recordedAt", "operatorId", "note", "outcome", "error", CHAIN, CONCLUDES)
+_MOST_ITEMS = 8
+_OUTCOME_TONES = {FINISHED: Tone.MUTED, NOT_RECORDED: Tone.MUTED, FAILED: Tone.CRITICAL}
 
 
-def _rows(entries: Sequence[Json]) -> list[Row]:
-    rows = []
-    for number in range(len(entries), max(0, len(entries) - MOST_ROWS), -1):
-        entry = entries[number - 1]
-        (did, what), note, at = describe(entry), values.text(entry.get("note")) or "", recorded_at(entry)
-        cells = (Span(stamp(at)[:16], rank=at), values.text(entry.get("operatorId")) or "?", Span(did, Tone.ACCENT))
-        rows.append(Row(str(number), (*cells, what, note), field("Why", note) if note else ""))
-    return rows
+class Numbered(NamedTuple):
+    number: int
+    entry: Json
 
 
-def history_listing(snapshot: Snapshot) -> Listing:
-    ledger, notes = snapshot[LEDGER].shown, trouble(snapshot[LEDGER], snapshot.now)
-    if ledger is None:
-        return Listing("History", notes=notes)
-    notes += over_limit(len(ledger.entries))
-    return Listing("History", _COLUMNS, snapshot.memo(_rows, ledger.entries), notes, muted("No action has been taken"))
+def newest_actions(entries: Sequence[Json]) -> list[Numbered]:
+    """Newest first. A prune of telemetry has an entry for its start too, which is shown only until it has ended."""
+    ended = set()
+    actions = []
+    for number, entry in reversed(list(enumerate(entries, 1))):
+        if entry.get("type") == Kind.PRUNE_TELEMETRY:
+            prune = (str(entry.get("operatorId")), str(entry.get("cutoff")))
+            if entry.get("outcome") != STARTED:
+                ended.add(prune)
+            elif prune in ended:
+                ended.remove(prune)
+                continue
+        actions.append(Numbered(number, entry))
+    return actions
+
+
+def _outcome(entry: Json, words: str) -> Span:
+    return Span(words, _OUTCOME_TONES.get(outcome_of(entry), Tone.WARNING))
+
+
+def _row(chain: Chain | None, action: Numbered) -> Row:
+    entry, words = action.entry, describe(action.entry)
+    at, note = recorded_at(entry), values.text(entry.get("note")) or ""
+    what = [Span(f"{words.did} ", Tone.ACCENT), Span(words.what)]
+    caption: Cell = field("Why", note, width=4) if note else ""
+    if words.remark:
+        caption = [_outcome(entry, f"{words.remark}. "), Span(note)]
+    if broken := _break_at(entry, chain):
+        what, caption = [Span("ALTERED ", Tone.CRITICAL), *what], Span(f"In the file, {broken}", Tone.CRITICAL)
+    who = values.text(entry.get("operatorId")) or "?"
+    return Row(
+        str(action.number), (Span(stamp(at)[:16], rank=at), who, what, _outcome(entry, words.outcome), note), caption
+    )
+
+
+def _break_at(entry: Json, chain: Chain | None) -> str | None:
+    own = stated_hash(entry)
+    return next((each.what for each in chain.breaks if each.hash == own), None) if chain and own else None
+
+
+def verification(chain: Chain | None) -> Span:
+    if chain is None:
+        return muted("a copy, which cannot be verified")
+    if chain.breaks:
+        return Span("ALTERED", Tone.CRITICAL)
+    if chain.uncovered:
+        return muted(f"no hash covers the last {counted(chain.uncovered, 'line')} yet")
+    return muted(f"verified, head {chain.head[:12]}" if chain.head else "")
+
+
+def _notes(snapshot: Snapshot, ledger: Ledger) -> list[Cell]:
+    breaks = [each.what for each in ledger.chain.breaks] if ledger.chain else []
+    if not breaks:
+        return trouble(snapshot[LEDGER], snapshot.now)
+    return [Span(f"The ledger is not as it was written: {listed(breaks)}.", Tone.CRITICAL)]
+
+
+def history_listing(snapshot: Snapshot, is_wanted: Callable[[Json], bool] | None = None) -> Listing:
+    if (ledger := snapshot[LEDGER].shown) is None:
+        return Listing("History", notes=trouble(snapshot[LEDGER], snapshot.now))
+    actions = snapshot.memo(newest_actions, ledger.entries)
+    wanted = [action for action in actions if is_wanted(action.entry)] if is_wanted else actions
+    columns = (
+        Column(f"When ({zone_name(snapshot.now)})", 16),
+        Column("Who", 6),
+        Column("Did"),
+        Column("Outcome", 8),
+        Column("Why", extra=True),
+    )
+    return Listing(
+        "History",
+        columns,
+        LazyRows(wanted, partial(_row, ledger.chain), lambda action: str(action.number)),
+        _notes(snapshot, ledger),
+        muted("No action matches" if actions else "No action is on record"),
+        verification(ledger.chain),
+        Tone.CRITICAL if ledger.chain and ledger.chain.breaks else Tone.PLAIN,
+    )
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, list):
+        shown = ", ".join(map(_plain, value[:_MOST_ITEMS])) or "none"
+        return shown if len(value) <= _MOST_ITEMS else f"{shown} and {len(value) - _MOST_ITEMS:,} more"
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_plain(each)}" for key, each in value.items()) or "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value is None else str(value)
+
+
+def _details(entry: Json) -> Iterator[tuple[str, str]]:
+    for key, value in entry.items():
+        if key not in _SAID_ABOVE:
+            at = values.instant(value) if key in _TIMES else None
+            label = re.sub("(?<=[a-z])(?=[A-Z])", " ", key).capitalize()
+            yield label, _plain(value) if at is None else zoned(at)
 
 
 def entry_page(snapshot: Snapshot, number: str) -> Page | None:
-    entries = snapshot[LEDGER].shown.entries if snapshot[LEDGER].shown else ()
-    if int(number) > len(entries):
+    ledger = snapshot[LEDGER].shown
+    if ledger is None or int(number) > len(ledger.entries):
         return None
-    entry = entries[int(number) - 1]
-    widest = max(map(len, entry), default=0) + 1
-    lines = [
-        field(key.ljust(min(widest, 22)), value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-        for key, value in entry.items()
+    entry = ledger.entries[int(number) - 1]
+    words, line = describe(entry), partial(field, width=17)
+    summary: list[Line] = [
+        line("When", zoned(recorded_at(entry))),
+        line("Who", values.text(entry.get("operatorId")) or "?"),
+        line("Did", f"{words.did} {words.what}"),
+        line("Outcome", _outcome(entry, words.outcome), f". {words.remark}" if words.remark else ""),
+        line("Why", values.text(entry.get("note")) or muted("No note was given")),
     ]
-    return Page(f"Ledger entry {number}, {stamp(recorded_at(entry))} UTC", lines, json.dumps(entry))
+    if broken := _break_at(entry, ledger.chain):
+        summary.append(line("Altered", Span(f"In the file, {broken}", Tone.CRITICAL)))
+    blocks: list[Block] = [*summary, "", *(line(label, value) for label, value in _details(entry))]
+    if own_hash := stated_hash(entry):
+        blocks.append(line("Hash", muted(own_hash)))
+    return Page(f"Entry {number}", blocks, json.dumps(entry))

@@ -1,5 +1,6 @@
 """A collection's residue, judged against the ledger: the verdict, why, and what stands in the way."""
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,11 +10,12 @@ from neo_tui.core import values
 from neo_tui.core.settings import Settings
 from neo_tui.core.text import counted, listed
 from neo_tui.core.values import Json
-from neo_tui.topics.history.model import Ledger
+from neo_tui.topics.history.model import EMPTY_LEDGER, Ledger
 from neo_tui.topics.residue.markers import PARTIAL_PROMOTED, Marker, Residue, parse_lost_row
 from neo_tui.topics.residue.settings import BUDGET, PROVIDER, STRATEGY
 from neo_tui.topics.residue.verdict import (
     ACCEPTED_LOSS,
+    ACKS_UNKNOWN,
     ESCALATE,
     NEVER_TERMINAL,
     NO_RESIDUE,
@@ -23,9 +25,13 @@ from neo_tui.topics.residue.verdict import (
     classify,
 )
 
+_MOST_REASONS_TYPED = 10
+
 
 @dataclass(frozen=True)
 class Judgement:
+    """One collection's residue, with its verdict and all that the verdict rests on."""
+
     marker: Marker
     residue: Residue
     verdict: Verdict
@@ -37,6 +43,15 @@ class Judgement:
     @property
     def collection(self) -> str:
         return self.residue.collection
+
+    @property
+    def is_known(self) -> bool:
+        """False while the verdict depends on a ledger that cannot be read."""
+        return self.verdict.reason_code != ACKS_UNKNOWN
+
+    @property
+    def is_lost(self) -> bool:
+        return self.marker.has_lost_rows_of(self.collection)
 
     @property
     def addable_reasons(self) -> tuple[str, ...]:
@@ -55,6 +70,8 @@ class Judgement:
         """The verdict in a few words."""
         if self.verdict.outcome == NO_RESIDUE:
             return "nothing lost"
+        if not self.is_known:
+            return "acknowledgements are unknown"
         if self.verdict.outcome == ACCEPTED_LOSS:
             return f"acknowledged by {values.text(values.mapping(self.ack).get('operatorId')) or 'someone'}"
         if self.transient_reasons:
@@ -65,9 +82,10 @@ class Judgement:
             return f"not in the policy: {listed(self.addable_reasons)}"
         return "acknowledgement is stale" if self.ack else "unacknowledged"
 
-    @property
-    def obstacle(self) -> str | None:
-        """Why this residue cannot be acknowledged now."""
+    def obstacle(self, *, on_screen: bool = False) -> str | None:
+        """Why this residue cannot be acknowledged now. The way out is a key on the screen, and else a command."""
+        if not self.is_known:
+            return "the ledger cannot be read, so the policy and the acknowledgements are unknown"
         if self.verdict.outcome == NO_RESIDUE:
             return f"{self.collection} has no residue"
         if self.transient_reasons:
@@ -81,9 +99,10 @@ class Judgement:
                 "run the repair again to get the whole list"
             )
         if self.addable_reasons:
+            widen = "press p to widen it" if on_screen else f"run {policy_command(self.addable_reasons)}"
             return (
                 f"the policy does not call {listed(self.addable_reasons, 10)} terminal: "
-                f"if no retry can cure it, run `neo-tui policy add {self.addable_reasons[0]} --note TEXT`"
+                f"if no retry can cure it, {widen}"
             )
         return None
 
@@ -118,23 +137,30 @@ class Judgement:
         return [f"{counted(len(rows), 'row')} {verb}: {listed(rows)}" for verb, rows in groups.items() if rows]
 
 
+def policy_command(reasons: Sequence[str]) -> str:
+    return f"`neo-tui policy add {shlex.join(reasons[:_MOST_REASONS_TYPED])} --note TEXT`"
+
+
 def repair_context(settings: Settings) -> Context:
     return Context(settings[STRATEGY], settings[PROVIDER], settings[BUDGET])
 
 
-def judge(marker: Marker, ledger: Ledger, context: Context) -> tuple[Judgement, ...]:
-    judged = []
+def judge(marker: Marker, known: Ledger | None, context: Context) -> tuple[Judgement, ...]:
+    """Without a ledger, only a verdict that no acknowledgement could change is known."""
+    ledger, judged = known or EMPTY_LEDGER, []
     for residue in marker.residues:
         ack = ledger.acks.get(residue.collection)
         verdict = classify(residue.rows, values.text((ack or {}).get("fingerprint")), context, ledger.policy)
         if residue.is_preview:
             verdict = Verdict(ESCALATE, NOT_TERMINAL, None, verdict.non_terminal_reasons)
+        elif known is None and residue.rows and set(verdict.non_terminal_reasons).isdisjoint(NEVER_TERMINAL):
+            verdict = Verdict(ESCALATE, ACKS_UNKNOWN)
         judged.append(Judgement(marker, residue, verdict, ack, context, ledger.policy))
     return tuple(judged)
 
 
 def judge_both(
-    memory: Marker | None, knowledge: Marker | None, ledger: Ledger, settings: Settings
+    memory: Marker | None, knowledge: Marker | None, ledger: Ledger | None, settings: Settings
 ) -> tuple[Judgement, ...]:
     markers = (marker for marker in (memory, knowledge) if marker)
     return tuple(each for marker in markers for each in judge(marker, ledger, repair_context(settings)))
@@ -143,7 +169,7 @@ def judge_both(
 def settle_obstacles(marker: Marker, judgements: Sequence[Judgement]) -> list[str]:
     if marker.phase != PARTIAL_PROMOTED:
         return [f"its phase is {marker.short_phase}, and only a partial-promoted marker can be settled"]
-    own = {judgement.collection: judgement for judgement in judgements if judgement.marker == marker}
+    own = {judgement.collection: judgement for judgement in judgements if judgement.marker.sha256 == marker.sha256}
     lossy = {name for name, judgement in own.items() if judgement.residue.total}
     found = [f"{name} was aborted" for name in marker.aborted]
     found += [f"the residue of {name} is not on record" for name in marker.partial_promoted if name not in lossy]

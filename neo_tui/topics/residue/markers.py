@@ -8,6 +8,8 @@ from neo_tui.core.errors import Unreadable
 from neo_tui.core.values import Json
 from neo_tui.topics.residue.verdict import UNKNOWN_REASON, LostRow
 
+MEMORY_CORE, KNOWLEDGE_BASE = "memory-core", "knowledge-base"
+
 _PHASE_PREFIX = "memory-core-repair-"
 PARTIAL_PROMOTED = _PHASE_PREFIX + "partial-promoted"
 _ABORTED = _PHASE_PREFIX + "aborted"
@@ -17,6 +19,8 @@ _SYSTEMIC_PERCENT = 5
 
 
 class Residue(NamedTuple):
+    """The rows of one collection that a repair could not recover."""
+
     collection: str
     rows: tuple[LostRow, ...]
     total: int
@@ -34,6 +38,8 @@ class Residue(NamedTuple):
 
 @dataclass(frozen=True)
 class Marker:
+    """The file in which a repair says how far it got. A clean repair removes it."""
+
     target: str
     sha256: str
     phase: str
@@ -46,10 +52,27 @@ class Marker:
     parking_name: str | None
     source_count: int | None
     loaded_count: int | None
+    main_collection: str
+    """The one to which the counts and the parking collection belong."""
+    is_dated: bool
+    """Whether it states `updated_at` itself. Otherwise that is the file's time."""
 
     @property
     def resumes(self) -> bool:
-        return self.phase in _RESUMING
+        """Only Memory Core's repair can resume. Any marker of the Knowledge Base blocks its next repair."""
+        return self.target == MEMORY_CORE and self.phase in _RESUMING
+
+    def has_lost_rows_of(self, collection: str) -> bool:
+        """Rows leave the live collection only when its repaired copy is promoted."""
+        if collection in self.partial_promoted or collection in self.promoted:
+            return True
+        return collection not in self.aborted and self.phase not in _RESUMING
+
+    def parking_of(self, collection: str) -> str | None:
+        return self.parking_name if collection == self.main_collection else None
+
+    def residue_of(self, collection: str) -> Residue | None:
+        return next((residue for residue in self.residues if residue.collection == collection), None)
 
     @property
     def short_phase(self) -> str:
@@ -64,6 +87,8 @@ class Marker:
 
 
 class AutoAccepted(NamedTuple):
+    """A loss that was small enough for Neo to settle by itself."""
+
     collection: str
     fingerprint: str | None
     total: int | None
@@ -76,9 +101,9 @@ def parse_lost_row(entry: object) -> LostRow:
     row_id = fields.get("id")
     if not isinstance(row_id, str | int) or isinstance(row_id, bool):
         # A row that cannot be named cannot be accepted, whatever reason it gives.
-        return LostRow(None, UNKNOWN_REASON, "the entry has no usable id")
+        return LostRow(None, UNKNOWN_REASON)
     reason = values.text(fields.get("reason")) or UNKNOWN_REASON
-    return LostRow(row_id, reason, values.text(fields.get("message")))
+    return LostRow(row_id, reason)
 
 
 def _rows(entries: object, key: str) -> tuple[LostRow, ...]:
@@ -113,18 +138,22 @@ def parse_marker(marker: object, target: str, sha256: str, modified_at: int) -> 
     for key in ("aborted", "partialPromoted"):
         if not isinstance(marker.get(key), list | None):
             raise Unreadable(f"{key} is not a list")
+    main = values.text(marker.get("collectionName")) or target
+    stated_at = values.instant(marker.get("updatedAt"))
     return Marker(
         target=target,
         sha256=sha256,
         phase=values.text(marker.get("phase")) or "unknown",
-        updated_at=values.instant(marker.get("updatedAt")) or modified_at,
-        residues=_residues(marker, values.text(marker.get("collectionName")) or target),
+        updated_at=stated_at or modified_at,
+        residues=_residues(marker, main),
         aborted=values.texts(marker.get("aborted")),
         partial_promoted=values.texts(marker.get("partialPromoted")),
         promoted=values.texts(marker.get("promoted")),
         parking_name=values.text(marker.get("parkingName")),
         source_count=values.count(marker.get("sourceCount")),
         loaded_count=values.count(marker.get("loadedCount")),
+        main_collection=main,
+        is_dated=bool(stated_at),
     )
 
 

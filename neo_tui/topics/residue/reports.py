@@ -1,23 +1,44 @@
-"""The `residue` command, and its MCP tool."""
+"""The `residue` command and its MCP tool, and the incident report's part on the repair."""
 
 from collections.abc import Sequence
+from typing import Literal, cast
 
 from typing_extensions import TypedDict
 
+from neo_tui.core import kinds
+from neo_tui.core.context import Context
+from neo_tui.core.field import Field
 from neo_tui.core.reading import State
 from neo_tui.core.report import Answer, Section, report
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import iso_or_none
+from neo_tui.core.times import iso, iso_or_none
 from neo_tui.core.values import Json
+from neo_tui.core.view.model import Block
+from neo_tui.topics.residue.checkout import has_unread_config
 from neo_tui.topics.residue.judgement import Judgement
-from neo_tui.topics.residue.source import AUTO_ACCEPTED, RESIDUE_SOURCES, judgements, markers
-from neo_tui.topics.residue.verdict import ESCALATE, Context
-from neo_tui.topics.residue.views import accepted_listing, repair_listing, residue_listing, residue_text
+from neo_tui.topics.residue.markers import AutoAccepted
+from neo_tui.topics.residue.origins_source import ORIGINS
+from neo_tui.topics.residue.row_views import origins_of
+from neo_tui.topics.residue.settlements import Settlement
+from neo_tui.topics.residue.source import AUTO_ACCEPTED, RESIDUE_SOURCES, is_unknown, judgements, markers, settlements
+from neo_tui.topics.residue.verdict import ESCALATE
+from neo_tui.topics.residue.views import accepted_listing, parking_names, repair_listing, residue_listing, residue_text
+
+_USUAL_LOST_ROWS = 100
+
+_Outcome = Literal["no-residue", "escalate", "accepted-loss"]
+
+
+class LostRowJson(TypedDict):
+    id: str | int | None
+    reason: str
+    writtenAt: str | None
+    sessionId: str | None
 
 
 class VerdictJson(TypedDict):
     collectionName: str
-    outcome: str
+    outcome: _Outcome
     reasonCode: str
     fingerprint: str | None
     nonTerminalReasons: Sequence[str]
@@ -25,6 +46,8 @@ class VerdictJson(TypedDict):
     ack: Json | None
     systemic: bool
     staleBecause: Sequence[str]
+    promoted: bool
+    lostRows: list[LostRowJson]
 
 
 class MarkerJson(TypedDict):
@@ -40,57 +63,125 @@ class AutoAcceptedJson(TypedDict):
     settledAt: str | None
 
 
+class SettledJson(TypedDict):
+    collectionName: str
+    residueCount: int | None
+    parkingName: str | None
+    settledAt: str
+    settledBy: str
+
+
+class TotalsJson(TypedDict):
+    collections: int | None
+    autoAccepted: int | None
+    settled: int
+
+
 class ResidueJson(TypedDict):
     collections: list[VerdictJson] | None
     markers: list[MarkerJson]
     autoAccepted: list[AutoAcceptedJson] | None
+    settled: list[SettledJson]
+    totals: TotalsJson
 
 
-def _collection(judgement: Judgement) -> VerdictJson:
+def _lost_rows(snapshot: Snapshot, judgement: Judgement, limit: int) -> list[LostRowJson]:
+    origins = origins_of(snapshot, judgement.marker, judgement.collection)
+    rows: list[LostRowJson] = []
+    for row in judgement.residue.rows[:limit]:
+        at, session = origins.rows.get(str(row.id), (None, None)) if origins else (None, None)
+        rows.append({"id": row.id, "reason": row.reason, "writtenAt": iso_or_none(at), "sessionId": session})
+    return rows
+
+
+def _within(ack: Json | None, limit: int | None) -> Json | None:
+    """Its `residueCount` is the total of the two lists that are cut."""
+    if ack is None or limit is None:
+        return ack
+    return ack | {key: ack[key][:limit] for key in ("acknowledgedIds", "residue") if isinstance(ack.get(key), list)}
+
+
+def _collection(snapshot: Snapshot, judgement: Judgement, limit: int | None) -> VerdictJson:
     return {
         "collectionName": judgement.collection,
-        "outcome": judgement.verdict.outcome,
+        "outcome": cast(_Outcome, judgement.verdict.outcome),
         "reasonCode": judgement.verdict.reason_code,
         "fingerprint": judgement.verdict.fingerprint,
-        "nonTerminalReasons": judgement.verdict.non_terminal_reasons,
+        "nonTerminalReasons": judgement.verdict.non_terminal_reasons[:limit],
         "residueCount": judgement.residue.total,
-        "ack": judgement.ack,
+        "ack": _within(judgement.ack, limit),
         "systemic": judgement.residue.is_systemic,
         "staleBecause": judgement.changes,
+        "promoted": judgement.is_lost,
+        "lostRows": _lost_rows(snapshot, judgement, limit or _USUAL_LOST_ROWS),
     }
 
 
-def residue_document(snapshot: Snapshot) -> ResidueJson:
-    """`collections` is null, not empty, when what a marker holds is not known."""
-    found = [reading.value for reading in markers(snapshot) if reading.value]
-    unknown = any(reading.state in (State.UNREADABLE, State.OFF) for reading in markers(snapshot))
-    losses = snapshot[AUTO_ACCEPTED].value
-    settled: list[AutoAcceptedJson] = [
-        {
-            "collectionName": loss.collection,
-            "fingerprint": loss.fingerprint,
-            "residueCount": loss.total,
-            "settledAt": iso_or_none(loss.settled_at),
-        }
-        for loss in losses or ()
-    ]
+def _auto_accepted(loss: AutoAccepted) -> AutoAcceptedJson:
     return {
-        "collections": [_collection(judgement) for judgement in judgements(snapshot)] or (None if unknown else []),
-        "markers": [{"target": each.target, "phase": each.phase, "resumable": each.resumes} for each in found],
-        "autoAccepted": None if losses is None else settled,
+        "collectionName": loss.collection,
+        "fingerprint": loss.fingerprint,
+        "residueCount": loss.total,
+        "settledAt": iso_or_none(loss.settled_at),
     }
 
 
-@report("residue", tool="get_residue_verdicts", sources=RESIDUE_SOURCES)
-def residue(context: Context, snapshot: Snapshot) -> Answer[ResidueJson]:
-    """Judge what the last repair lost. Exits 1 when any loss escalates, or a marker is unreadable."""
-    unreadable = any(marker.state is State.UNREADABLE for marker in markers(snapshot))
-    escalates = any(each.verdict.outcome == ESCALATE for each in judgements(snapshot))
-    return Answer(residue_document(snapshot), lambda: residue_text(snapshot), int(unreadable or escalates))
+def _settled(snapshot: Snapshot, settlement: Settlement) -> list[SettledJson]:
+    return [
+        {
+            "collectionName": collection,
+            "residueCount": settlement.rows_of(collection),
+            "parkingName": parking,
+            "settledAt": iso(settlement.at),
+            "settledBy": settlement.operator,
+        }
+        for collection, parking in parking_names(snapshot, settlement).items()
+    ]
 
 
-SECTION = Section(
-    "Repair",
-    lambda context, snapshot, since: [view(snapshot) for view in (repair_listing, residue_listing, accepted_listing)],
-    rank=30,
+def residue_document(snapshot: Snapshot, limit: int | None = None) -> ResidueJson:
+    """`collections` is null, not empty, when what a marker holds is not known."""
+    judged, losses = judgements(snapshot), snapshot[AUTO_ACCEPTED].value
+    is_known = bool(judged) or not any(is_unknown(each) or each.state is State.OFF for each in markers(snapshot))
+    found = [reading.value for reading in markers(snapshot) if reading.value]
+    settled = [loss for settlement in settlements(snapshot) for loss in _settled(snapshot, settlement)]
+    return {
+        "collections": [_collection(snapshot, each, limit) for each in judged[:limit]] if is_known else None,
+        "markers": [{"target": each.target, "phase": each.phase, "resumable": each.resumes} for each in found],
+        "autoAccepted": None
+        if losses is None
+        else [_auto_accepted(loss) for loss in losses[-(limit or len(losses)) :]],
+        "settled": settled[:limit],
+        "totals": {
+            "collections": len(judged) if is_known else None,
+            "autoAccepted": None if losses is None else len(losses),
+            "settled": len(settled),
+        },
+    }
+
+
+_LIMIT = Field(
+    "limit",
+    kinds.WHOLE,
+    f"The most items in each list, such as an acknowledgement's ids. Default: all, but {_USUAL_LOST_ROWS} lost rows",
+    mcp_name="limit",
 )
+
+
+@report("residue", tool="get_residue_verdicts", sources=(*RESIDUE_SOURCES, ORIGINS), fields=[_LIMIT])
+def residue(context: Context, snapshot: Snapshot, limit: int | None = None) -> Answer[ResidueJson]:
+    """Judge what the last repair lost. Exits 1 when any loss escalates, or a marker cannot be read."""
+    escalates = any(each.verdict.outcome == ESCALATE for each in judgements(snapshot))
+    escalates |= any(finding.code == "residue.escalate" for finding in snapshot.findings)
+    return Answer(
+        residue_document(snapshot, limit),
+        lambda: residue_text(snapshot, limit, has_unread_config=has_unread_config(context.deployment)),
+        1 if escalates or any(map(is_unknown, markers(snapshot))) else 0,
+    )
+
+
+def _section(context: Context, snapshot: Snapshot, since: int) -> list[Block]:
+    return [view(snapshot) for view in (repair_listing, residue_listing, accepted_listing)]
+
+
+SECTION = Section("Repair", _section, rank=30)

@@ -15,13 +15,15 @@ NEVER_TERMINAL = ("embedding-provider-error", "embedding-result-malformed", UNKN
 NO_RESIDUE = "no-residue"
 ESCALATE = "escalate"
 ACCEPTED_LOSS = "accepted-loss"
+ACKS_UNKNOWN = "acknowledgements-unknown"
 NOT_TERMINAL = "transient-or-unknown-unrecoverable"
 
 
 class LostRow(NamedTuple):
+    """Neo also writes a message, which is left out: it is error text, and can quote the row."""
+
     id: str | int | None
     reason: str
-    message: str | None = None
 
 
 class Context(NamedTuple):
@@ -33,6 +35,8 @@ class Context(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    """What Neo's classifier says of one collection's residue."""
+
     outcome: str
     reason_code: str
     fingerprint: str | None = None

@@ -2,13 +2,13 @@ import json
 import subprocess
 
 import pytest
+from neo_tui.topics.residue.acknowledge import acknowledge, revoke
+from neo_tui.topics.residue.policy import apply_policy, plan_policy
 
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.times import HOUR, iso
 from neo_tui.io.journal import operator_name
 from neo_tui.topics.history.source import LEDGER
-from neo_tui.topics.residue.acknowledge import acknowledge, revoke
-from neo_tui.topics.residue.policy import apply_policy, plan_policy
 from neo_tui.topics.residue.source import judgements
 from tests.support.neo import MEMORY, NOW, lost
 from tests.support.tools import NEO_TUI

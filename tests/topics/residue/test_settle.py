@@ -2,10 +2,10 @@ import errno
 from pathlib import Path
 
 import pytest
-
-from neo_tui.core.errors import NeoTuiError
 from neo_tui.topics.residue.acknowledge import acknowledge, revoke
 from neo_tui.topics.residue.settle import apply_settle, plan_settle
+
+from neo_tui.core.errors import NeoTuiError
 from tests.support.neo import MEMORY, lost
 
 

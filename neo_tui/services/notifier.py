@@ -1,0 +1,156 @@
+"""Tells each recipient what is new in a snapshot, and delivers again what it has not yet taken."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.core.deployment import Deployment
+from neo_tui.core.errors import Unreadable, explain
+from neo_tui.core.memo import Memo
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import counted
+from neo_tui.core.times import MINUTE, SECOND
+from neo_tui.io.clock import Clock, wall_clock
+from neo_tui.io.database import Databases
+from neo_tui.io.journal import named_lock
+from neo_tui.io.readers import Readers
+from neo_tui.services.snapshots import assemble, moment_of, read_within_deadlines
+from neo_tui.topics.notifications.episodes import advance
+from neo_tui.topics.notifications.memory import Memory, load, memory_path, save
+from neo_tui.topics.notifications.messages import Message, message_for, trial_message
+from neo_tui.topics.notifications.recipient import Recipient
+from neo_tui.topics.notifications.settings import CALM_AFTER
+
+MOST_WAITING = 100
+_FIRST_REST_MS = 5 * SECOND
+_LONGEST_REST_MS = 5 * MINUTE
+_SAVE_EVERY_MS = MINUTE
+
+
+class Round(NamedTuple):
+    """What one look at the deployment came to, for one recipient."""
+
+    recipient: str
+    sent: Sequence[Message]
+    waiting: int
+    problems: Sequence[str]
+
+
+class Notifier:
+    """One recipient's messages. Each is on disk before it is sent, so a crash can repeat one but not lose it."""
+
+    def __init__(self, recipient: Recipient, state_dir: Path, deployment_name: str, clock: Clock) -> None:
+        self._recipient = recipient
+        self._state_dir = state_dir
+        self._path = memory_path(state_dir, recipient.id)
+        self._deployment_name = deployment_name
+        self._clock = clock
+        self._unsaved: Memory | None = None
+        """A full disk is itself news, so the messages go out even when they cannot be written down."""
+        self._saved_at = 0
+        self._rest_ms = 0
+        self._retry_at = 0
+        self._problems: list[str] = []
+
+    def tell(self, snapshot: Snapshot) -> Round:
+        self._problems = []
+        try:
+            # A run from cron can overlap the one before it, or the service.
+            with named_lock(self._state_dir, f"notify-{self._recipient.id}", f"notify in process {os.getpid()}"):
+                return self._tell(snapshot)
+        except OSError as error:
+            self._problems.append(f"cannot take its lock: {explain(error)}")
+            return self._tell(snapshot)
+
+    def _tell(self, snapshot: Snapshot) -> Round:
+        before = self._load()
+        episodes, news = advance(before.episodes, snapshot)
+        calm_ms = snapshot.settings[CALM_AFTER]
+        outbox = (*before.outbox, *(message_for(each, self._deployment_name, snapshot.now, calm_ms) for each in news))
+        if (dropped := len(outbox) - MOST_WAITING) > 0:
+            self._problems.append(f"gave up on the oldest {counted(dropped, 'message')}, as {MOST_WAITING} more wait")
+        memory = Memory(episodes, outbox[-MOST_WAITING:])
+        if news or self._unsaved or self._is_worth_saving(before, memory):
+            self._save(memory)
+        sent = []
+        while memory.outbox and self._deliver(memory.outbox[0]):
+            sent.append(memory.outbox[0])
+            self._save(memory := memory._replace(outbox=memory.outbox[1:]))
+        return Round(self._recipient.name, sent, len(memory.outbox), list(dict.fromkeys(self._problems)))
+
+    def _is_worth_saving(self, before: Memory, after: Memory) -> bool:
+        """A standing finding's summary and time change with every look, and need not be that fresh on disk."""
+
+        def essentials(memory: Memory) -> object:
+            return {key: each._replace(summary="", at_level_until=0) for key, each in memory.episodes.items()}
+
+        is_due = after != before and self._clock() - self._saved_at >= _SAVE_EVERY_MS
+        return is_due or essentials(before) != essentials(after)
+
+    def _deliver(self, message: Message) -> bool:
+        if self._clock() < self._retry_at:
+            return False
+        if (failure := self._recipient.send(message)) is None:
+            self._rest_ms = 0
+            return True
+        self._rest_ms = min(max(2 * self._rest_ms, _FIRST_REST_MS), _LONGEST_REST_MS)
+        self._retry_at = self._clock() + self._rest_ms
+        self._problems.append(f"{failure}; the message will be sent again")
+        return False
+
+    def _load(self) -> Memory:
+        try:
+            return self._unsaved or load(self._path)
+        except (Unreadable, OSError) as error:
+            self._problems.append(f"cannot use {self._path} ({explain(error)}), so what stands is sent afresh")
+            self._unsaved = Memory({})
+            return self._unsaved
+
+    def _save(self, memory: Memory) -> None:
+        try:
+            save(self._path, memory)
+        except OSError as error:
+            self._unsaved = memory
+            self._problems.append(f"cannot remember what was sent, so a restart will repeat it: {explain(error)}")
+        else:
+            self._unsaved, self._saved_at = None, self._clock()
+
+
+class Watch:
+    """Looks at one deployment again and again, reading only what has changed, and tells every recipient."""
+
+    def __init__(self, deployment: Deployment, recipients: Sequence[Recipient], clock: Clock = wall_clock) -> None:
+        assert deployment.state_dir
+        self.name = _name_of(deployment)
+        self._deployment = deployment
+        self._clock = clock
+        self._notifiers = [Notifier(each, deployment.state_dir, self.name, clock) for each in recipients]
+        self._readers = Readers(deployment, Databases())
+        self._memo = Memo()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._readers.databases.close()
+
+    def look(self) -> list[Round]:
+        moment = moment_of(self._deployment, self._clock)
+        readings = read_within_deadlines(self._readers, CATALOGUE.sources, moment)
+        snapshot = assemble(self._deployment.settings, moment, readings, self._memo)
+        with ThreadPoolExecutor(len(self._notifiers)) as threads:  # so that a service that hangs delays no other
+            return list(threads.map(lambda notifier: notifier.tell(snapshot), self._notifiers))
+
+
+def send_test(deployment: Deployment, recipients: Sequence[Recipient]) -> list[Round]:
+    message = trial_message(_name_of(deployment))
+    failures = [(recipient.name, recipient.send(message)) for recipient in recipients]
+    return [Round(name, [], 1, [failure]) if failure else Round(name, [message], 0, []) for name, failure in failures]
+
+
+def _name_of(deployment: Deployment) -> str:
+    name, host = deployment.name or deployment.label, deployment.host or os.uname().nodename
+    return f"{name} ({host})" if name else host

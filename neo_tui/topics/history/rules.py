@@ -1,0 +1,26 @@
+"""The rule about the ledger itself."""
+
+from collections.abc import Iterator
+
+from neo_tui.core.finding import Finding, Level
+from neo_tui.core.rule import rule
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.topics.history.source import LEDGER
+
+_MOST_EVIDENCE = 10
+
+
+@rule("ledger.altered", needs=[LEDGER], evidence="history", rank=35)
+def altered(snapshot: Snapshot) -> Iterator[Finding]:
+    """An entry of our ledger was changed or removed after it was written.
+
+    It is only information, since it says nothing about Neo and nothing that an operator does can end it.
+    """
+    if (chain := snapshot.need(LEDGER).chain) and chain.breaks:
+        yield Finding(
+            Level.INFO,
+            f"The ledger was altered: {chain.breaks[0].what}",
+            "Compare it with a backup. `neo-tui history --verify` names each place.",
+            evidence=tuple(each.what for each in chain.breaks[:_MOST_EVIDENCE]),
+            key_advice="Compare it with a backup. History (7) marks each place.",
+        )

@@ -1,0 +1,1 @@
+"""Telling people when a cause begins, worsens or clears."""

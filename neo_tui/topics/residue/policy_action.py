@@ -1,0 +1,138 @@
+"""Which reasons count as terminal, so that their loss can be accepted."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from neo_tui.core import kinds, values
+from neo_tui.core.action import NOTE, OPTIONAL_NOTE, Action, Asking, Outcome
+from neo_tui.core.context import Context
+from neo_tui.core.errors import NeoTuiError, UsageError
+from neo_tui.core.field import Answers, Field
+from neo_tui.core.screen import Selection
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import listed
+from neo_tui.core.values import Json
+from neo_tui.core.view.model import Block, Span, Tone
+from neo_tui.core.view.parts import field, muted
+from neo_tui.topics.history.model import Kind, policy_after
+from neo_tui.topics.history.source import readable_ledger
+from neo_tui.topics.residue.source import RESIDUE_SOURCES, judgements, settlements
+from neo_tui.topics.residue.verdict import NEVER_TERMINAL
+
+_CHANGE = Field("change", kinds.one_of("add", "remove"), "Without this, the policy is only shown", is_argument=True)
+_REASONS = Field(
+    "reason",
+    kinds.TEXT,
+    "Reasons to add, with commas between them, or reasons in the policy to remove",
+    (),
+    is_argument=True,
+    is_repeated=True,
+    label="Reasons",
+    shapes_plan=True,
+)
+
+
+class PolicyPlan(NamedTuple):
+    change: str | None
+    """None only shows the policy."""
+    reasons: tuple[str, ...]
+    """Those that it really adds or removes."""
+    after: tuple[str, ...]
+    goes_stale: tuple[str, ...] = ()
+    """Collections whose acknowledgement was given under the present policy, and is not settled yet."""
+
+
+def _named(answers: Answers) -> tuple[str, ...]:
+    parts = (part.strip() for given in answers.get("reason") or () for part in given.split(","))
+    return tuple(dict.fromkeys(filter(None, parts)))
+
+
+def _plan(snapshot: Snapshot, change: str | None, named: tuple[str, ...]) -> PolicyPlan:
+    ledger = readable_ledger(snapshot)
+    policy = ledger.policy
+    if not named:
+        if change:
+            raise UsageError("name the reason, such as document-missing")
+        return PolicyPlan(None, (), policy)
+    change = change or ("remove" if set(named) <= set(policy) else "add")  # the dialog has one field for both
+    if change == "add" and (curable := [reason for reason in named if reason.lower() in NEVER_TERMINAL]):
+        raise NeoTuiError(f"{listed(curable)} can never be terminal: a retry may recover those rows")
+    if change == "remove" and (absent := [reason for reason in named if reason not in policy]):
+        raise NeoTuiError(f"{listed(absent)} is not in the policy, which is {', '.join(policy) or 'empty'}")
+    reasons = tuple(reason for reason in named if change == "remove" or reason not in policy)
+    goes_stale = tuple(
+        name
+        for name, ack in ledger.acks.items()
+        if set(values.texts(ack.get("terminalReasons"))) == set(policy)
+        and not any(settlement.acks.get(name) is ack for settlement in settlements(snapshot))
+    )
+    return PolicyPlan(change, reasons, policy_after(policy, change, reasons), goes_stale if reasons else ())
+
+
+class ChangePolicy(Action[PolicyPlan]):
+    """Adds or removes any number of reasons in one entry, with one note."""
+
+    name = command = "policy"
+    help = "Show or change which reasons count as terminal."
+    title, verb = "Change the policy", "Change"
+    key, hint, hinted_on = "p", "Policy", ("Residue",)
+    fields = (_CHANGE, _REASONS, OPTIONAL_NOTE._replace(help="Why, for whoever reads the history. A change needs one"))
+    asks = Asking.WHEN_RISKY
+    entry_type = Kind.POLICY
+    changes_files = False
+
+    def suggest(self, snapshot: Snapshot, selection: Selection) -> Answers:
+        """Every reason that stands in the way, since each further change would make an acknowledgement stale."""
+        return {
+            "reason": tuple(dict.fromkeys(reason for each in judgements(snapshot) for reason in each.addable_reasons))
+        }
+
+    def dialog_fields(self, suggested: Answers) -> Sequence[Field]:
+        return [_REASONS, NOTE]
+
+    def needs_note(self, answers: Answers) -> bool:
+        return bool(answers.get("change") or _named(answers))
+
+    def plan(self, context: Context, answers: Answers) -> PolicyPlan:
+        if answers.get("change") and (refusal := context.deployment.why_no_actions):
+            raise NeoTuiError(refusal)
+        return _plan(context.read(*RESIDUE_SOURCES), answers.get("change"), _named(answers))
+
+    def describe(self, plan: PolicyPlan, answers: Answers) -> Sequence[Block]:
+        if plan.change is None:
+            return plan.after
+        if not plan.reasons:
+            return [f"The policy already has {listed(_named(answers), 10)}."]
+        verb = "Call" if plan.change == "add" else "Stop calling"
+        stale = Span(f"These acknowledgements will go stale: {listed(plan.goes_stale, 10)}.", Tone.WARNING)
+        return [
+            Span(f"{verb} {listed(plan.reasons, 10)} terminal: a loss that no retry can cure.", Tone.STRONG),
+            stale if plan.goes_stale else muted("A policy change makes earlier acknowledgements stale; there is none."),
+            field("Policy after", ", ".join(plan.after) or "empty"),
+        ]
+
+    def is_idle(self, plan: PolicyPlan) -> bool:
+        return not plan.reasons
+
+    def is_risky(self, plan: PolicyPlan) -> bool:
+        return bool(plan.goes_stale)
+
+    def check(self, context: Context, plan: PolicyPlan, answers: Answers) -> None:
+        """Another operator's change to another reason is no conflict. A consequence that was not announced is."""
+        current = _plan(context.read(*RESIDUE_SOURCES), plan.change, plan.reasons)
+        if not set(current.goes_stale) <= set(plan.goes_stale):
+            raise NeoTuiError("a loss was acknowledged since this was shown, and would go stale. Look again")
+
+    def entry(self, context: Context, plan: PolicyPlan, answers: Answers) -> Json:
+        after = _plan(context.read(*RESIDUE_SOURCES), plan.change, plan.reasons).after
+        return {"change": plan.change, "reason": plan.reasons[0], "reasons": plan.reasons, "terminalReasons": after}
+
+    def apply(self, context: Context, plan: PolicyPlan, answers: Answers) -> Outcome:
+        verb = "is" if len(plan.reasons) == 1 else "are"
+        return Outcome(f"{listed(plan.reasons, 10)} {verb} {'now' if plan.change == 'add' else 'no longer'} terminal.")
+
+    def document(self, plan: PolicyPlan, outcome: Outcome | None) -> Json:
+        return {"terminalReasons": outcome.entry["terminalReasons"] if outcome and outcome.entry else plan.after}
+
+
+POLICY = ChangePolicy()

@@ -1,0 +1,41 @@
+"""The silences in force, under the history. Together they are the handover."""
+
+from neo_tui.core.finding import Finding
+from neo_tui.core.screen import Pane
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.times import roughly, zoned
+from neo_tui.core.view.model import Column, Listing, Row, Span, Tone
+from neo_tui.core.view.parts import field, muted
+from neo_tui.topics.history.source import LEDGER
+from neo_tui.topics.silences.model import Silence, silences
+
+_COLUMNS = (Column("Finding"), Column("Ends in", 7), Column("Now"), Column("Who", extra=True), Column("Why"))
+
+
+def _state(silence: Silence, finding: Finding | None) -> Span:
+    if finding is None:
+        return muted("not raised")
+    return Span("silenced") if silence.covers(finding) else Span(f"now {finding.level}", Tone.WARNING)
+
+
+def silences_listing(snapshot: Snapshot) -> Listing:
+    findings = {finding.key: finding for finding in snapshot.findings}
+    rows = [
+        Row(
+            silence.key,
+            (
+                silence.subject,
+                Span(roughly(silence.until - snapshot.now), rank=silence.until),
+                _state(silence, findings.get(silence.key)),
+                silence.operator,
+                silence.note,
+            ),
+            field("Until", f"{zoned(silence.until)}, up to the level {silence.level}", width=6),
+        )
+        for silence in sorted(silences(snapshot).values(), key=lambda silence: silence.until)
+    ]
+    empty = "None" if snapshot.has(LEDGER) else "None counts until the ledger can be read"
+    return Listing("Silences", _COLUMNS, rows, empty=muted(empty))
+
+
+SILENCES = Pane("silences", silences_listing, joins="History")

@@ -26,7 +26,7 @@ def wait_for_the_parent_to_end():
     os.read(parent_is_gone, 1)
 
 def lock_the_database():
-    script = "import sqlite3; c = sqlite3.connect('log.sqlite'); c.execute('BEGIN IMMEDIATE'); print(); open(0).readline()"
+    script = "import sqlite3; c = sqlite3.connect('log.sqlite'); c.execute('BEGIN IMMEDIATE'); print(); open(0).read(1)"
     holder = subprocess.Popen([sys.executable, "-uc", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     holder.stdout.readline()
     return lambda: os.write(holder.stdin.fileno(), b"\\n")

@@ -1,8 +1,8 @@
 """Writes to a live database without costing Neo a write.
 
 Neo waits 50 ms for the lock and never retries. So each transaction here is one statement, which SQLite
-runs and commits without needing the GIL or the event loop; batches are sized by the time that the last
-one took; and the gap between two is longer than any sleep of SQLite's busy handler in those 50 ms.
+runs and commits without needing the GIL or the event loop; batches are bounded in rows and in bytes, by the
+time that the last one took; and the gap between two is longer than any sleep of SQLite's busy handler in those 50 ms.
 """
 
 import asyncio
@@ -19,12 +19,26 @@ import aiosqlite
 
 from neo_tui.core.errors import NeoTuiError, Unreadable
 from neo_tui.io.database import check_owner, describe_failure
+from neo_tui.io.sql import quoted
 
 _TARGET_SECONDS = 0.006
 _GAP_SECONDS = 0.022
 _PATIENCE_SECONDS = 10
-_FIRST_BATCH, _LARGEST_BATCH = 10, 2000
 _CHECKPOINT_EVERY = 4
+_FIRST_ROWS, _MOST_ROWS = 10, 2000
+_FEWEST_BYTES, _MOST_BYTES = 64 * 1024, 512 * 1024
+_FASTEST_GROWTH = 1.25
+_MOST_FETCHED = 64
+_PRAGMAS = (
+    # A commit then neither checkpoints nor syncs its pages under the lock. A lost delete is done again.
+    "synchronous = NORMAL",
+    "wal_autocheckpoint = 0",
+    # Debian's build would write zeros over every freed page, which takes seven times as long. Neo's own does not.
+    "secure_delete = FAST",
+    "temp_store = MEMORY",
+)
+
+Row = Sequence[Any]
 
 
 @contextlib.contextmanager
@@ -40,13 +54,75 @@ def _no_suspending() -> Iterator[None]:
         signal.signal(signal.SIGTSTP, before)
 
 
+def _size_of(row: Row) -> int:
+    return sum(len(value) for value in row if isinstance(value, str | bytes))
+
+
+class Batch:
+    """The rows of one transaction. Its first row may be of any size, since a row cannot be split."""
+
+    def __init__(self, most_rows: int = _FIRST_ROWS, most_bytes: int = _FEWEST_BYTES) -> None:
+        self.rows: list[Row] = []
+        self._bytes = 0
+        self._most_rows = most_rows
+        self._most_bytes = most_bytes
+        self._ran_out_of_bytes = False
+
+    def take(self, row: Row) -> bool:
+        """Add the row, unless there is no room for it."""
+        if len(self.rows) >= self._most_rows:
+            return False
+        size = _size_of(row)
+        if self.rows and self._bytes + size > self._most_bytes:
+            self._ran_out_of_bytes = True
+            return False
+        self.rows.append(row)
+        self._bytes += size
+        return True
+
+    def emptied(self) -> "Batch":
+        return Batch(self._most_rows, self._most_bytes)
+
+    def successor(self, seconds_held: float) -> "Batch":
+        """The empty batch that follows this one. Only a batch that is too large does harm.
+
+        So both limits shrink at once, and a limit grows slowly and only when it was reached: small rows say
+        nothing about how many bytes are safe, nor large rows about how many rows.
+        """
+        scale = _TARGET_SECONDS / seconds_held
+        most_rows, most_bytes = self._most_rows, self._most_bytes
+        if scale < 1:
+            most_rows, most_bytes = int(len(self.rows) * scale), int(min(most_bytes, self._bytes) * scale)
+        elif self._ran_out_of_bytes:
+            most_bytes = int(most_bytes * min(scale, _FASTEST_GROWTH))
+        elif len(self.rows) == most_rows:
+            most_rows = int(most_rows * min(scale, _FASTEST_GROWTH)) + 1
+        return Batch(min(max(most_rows, 1), _MOST_ROWS), min(max(most_bytes, _FEWEST_BYTES), _MOST_BYTES))
+
+
 class GentleWriter:
+    """A connection whose transactions are short and far apart."""
+
     def __init__(self, connection: aiosqlite.Connection) -> None:
-        self.batch_size = _FIRST_BATCH
-        self.longest_lock = 0.0
+        self.batch = Batch()
+        """Fill this before each `write`, which replaces it with an empty one."""
+        self.lock_seconds: list[float] = []
+        """How long each transaction took, which is at least as long as it held the lock."""
         self._connection = connection
         self._released_at = 0.0
-        self._writes = 0
+
+    async def fill_batch(self, sql: str, parameters: Sequence[object]) -> list[Row]:
+        """Read the query's first rows into the batch, and hardly any beyond what fits."""
+
+        async def attempt() -> list[Row]:
+            self.batch = self.batch.emptied()
+            async with self._connection.execute(sql, parameters) as cursor:
+                while fetched := await cursor.fetchmany(min(len(self.batch.rows) + 1, _MOST_FETCHED)):
+                    if not all(map(self.batch.take, fetched)):
+                        break
+            return self.batch.rows
+
+        return await self._patiently(attempt)
 
     async def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         """A statement that needs no write lock on the database."""
@@ -76,14 +152,10 @@ class GentleWriter:
 
         await self._patiently(attempt)
         self._released_at = time.perf_counter()
-        held = self._released_at - started
-        self.longest_lock = max(self.longest_lock, held)
-        # Grow slowly and shrink at once: only a batch that is too large does harm.
-        scale = min(1.25, _TARGET_SECONDS / held)
-        self.batch_size = max(1, min(_LARGEST_BATCH, int(self.batch_size * scale) + (scale > 1)))
+        self.lock_seconds.append(self._released_at - started)
+        self.batch = self.batch.successor(self.lock_seconds[-1])
         changed: int = (await self.rows("SELECT changes()"))[0][0]
-        self._writes += 1
-        if self._writes % _CHECKPOINT_EVERY == 0:
+        if len(self.lock_seconds) % _CHECKPOINT_EVERY == 0:
             # Blocks nobody, and spares Neo's next commit from copying our pages.
             await self.rows("PRAGMA wal_checkpoint(PASSIVE)")
         return changed
@@ -104,10 +176,6 @@ def _as_text_or_other(value: object) -> tuple[bytes | None, object]:
     return (value.encode(errors="surrogateescape"), None) if isinstance(value, str) else (None, value)
 
 
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 @contextlib.asynccontextmanager
 async def gentle_writer(path: Path) -> AsyncIterator[GentleWriter]:
     try:
@@ -117,8 +185,7 @@ async def gentle_writer(path: Path) -> AsyncIterator[GentleWriter]:
             async with aiosqlite.connect(uri, uri=True, timeout=0, isolation_level=None) as connection:
                 connection.text_factory = lambda data: data.decode(errors="surrogateescape")
                 writer = GentleWriter(connection)
-                # A commit then neither checkpoints nor syncs its pages under the lock. A lost delete is done again.
-                for pragma in ("synchronous = NORMAL", "wal_autocheckpoint = 0", "temp_store = MEMORY"):
+                for pragma in _PRAGMAS:
                     await writer.rows(f"PRAGMA {pragma}")
                 yield writer
     except sqlite3.Error as error:

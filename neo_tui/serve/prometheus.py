@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from prometheus_client import CollectorRegistry, generate_latest, start_http_server
+from prometheus_client import CollectorRegistry, generate_latest, make_wsgi_app
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -13,6 +13,7 @@ from neo_tui.catalogue import CATALOGUE
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.snapshot import Snapshot
+from neo_tui.serve.bounded_server import BoundedServer
 from neo_tui.services.monitor import Monitor
 from neo_tui.services.snapshots import read_snapshot
 
@@ -54,13 +55,14 @@ def serve(deployment: Deployment, host: str, port: int, on_ready: Callable[[str]
         # A first scrape without its findings would resolve every alert for a moment.
         loaded.wait(_FIRST_READ_SECONDS)
         try:
-            server, _ = start_http_server(port, host, _registry(lambda: monitor.snapshot))
+            server = BoundedServer(host, port, make_wsgi_app(_registry(lambda: monitor.snapshot)))
         except OSError as error:
             raise NeoTuiError(f"cannot listen on {host}:{port}: {error.strerror}") from None
-        on_ready(f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}/metrics")
-        while not stopping.wait(1):
-            if monitor.crash:
-                raise monitor.crash
-        server.shutdown()
+        with server:
+            on_ready(f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}/metrics")
+            while not stopping.is_set():
+                server.take_a_turn()
+                if monitor.crash:
+                    raise monitor.crash
     finally:
         monitor.stop()

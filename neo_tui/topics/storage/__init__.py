@@ -1,1 +1,1 @@
-"""What takes up disk, and pruning it."""
+"""What fills the disk, pruning it, and the archives from which what was pruned comes back."""

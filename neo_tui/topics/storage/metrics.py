@@ -1,49 +1,62 @@
-"""Prometheus metrics for the databases."""
+"""Prometheus metrics for the databases and the disks."""
 
 from collections.abc import Callable, Iterator
 
 from neo_tui.core.metric import Metric, age_seconds
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.topics.rem.graph_source import GRAPH
-from neo_tui.topics.storage.model import DatabaseSize
+from neo_tui.core.times import DAY, SECOND
+from neo_tui.topics.storage.folders_source import FOLDERS
+from neo_tui.topics.storage.model import GRAPH_LOG, DatabaseSize
+from neo_tui.topics.storage.outlook import days_until_full
 from neo_tui.topics.storage.source import STORAGE
+from neo_tui.topics.storage.tables_source import TABLES
+
+_MOST_TABLES = 20
+_SECONDS_IN_A_DAY = DAY // SECOND
 
 
-def _labelled(snapshot: Snapshot) -> Iterator[tuple[str, DatabaseSize]]:
-    for size in snapshot.need(STORAGE):
-        yield "graph" if size.path == snapshot[GRAPH].path else "knowledge", size
+def _label(size: DatabaseSize) -> str:
+    return "graph" if size.is_graph else "knowledge"
 
 
 def _by_database(name: str, help: str, measure: Callable[[DatabaseSize], int | None]) -> Metric:
-    return Metric(
-        name,
-        help,
-        lambda snapshot: [(label, measure(size)) for label, size in _labelled(snapshot)],
-        [STORAGE],
-        ["database"],
-    )
+    def series(snapshot: Snapshot) -> list[tuple[str, int | None]]:
+        return [(_label(size), measure(size)) for size in snapshot.need(STORAGE)]
+
+    return Metric(name, help, series, [STORAGE], ["database"])
 
 
 def _rows(snapshot: Snapshot) -> Iterator[tuple[str, str, int | None]]:
-    for label, size in _labelled(snapshot):
-        yield label, "GraphLog", size.graph_log_rows
-        yield from ((label, log.table, log.rows) for log in size.logs)
+    for size in snapshot.need(STORAGE):
+        yield _label(size), GRAPH_LOG, size.graph_log_rows
+        yield from ((_label(size), log.table, log.rows) for log in size.logs)
 
 
 def _oldest_ages(snapshot: Snapshot) -> Iterator[tuple[str, str, float | None]]:
-    for label, size in _labelled(snapshot):
-        yield from ((label, log.table, age_seconds(snapshot, log.oldest_at)) for log in size.logs)
+    for size in snapshot.need(STORAGE):
+        yield from ((_label(size), log.table, age_seconds(snapshot, log.oldest_at)) for log in size.logs)
+
+
+def _table_sizes(snapshot: Snapshot) -> Iterator[tuple[str, str, int]]:
+    for size in snapshot.need(STORAGE):
+        largest = (table for table in snapshot.need(TABLES)[:_MOST_TABLES] if table.database == size.path)
+        yield from ((_label(size), table.table, table.bytes) for table in largest)
+
+
+def _folder_sizes(snapshot: Snapshot) -> list[tuple[str, int | None]]:
+    return [(folder.name, folder.bytes) for folder in snapshot.need(FOLDERS) if not folder.part_of]
+
+
+def _seconds_until_full(snapshot: Snapshot) -> float | None:
+    days = days_until_full(snapshot)
+    return None if days is None else round(days * _SECONDS_IN_A_DAY)
 
 
 METRICS = (
     _by_database("neo_database_size_bytes", "Size of the database file.", lambda size: size.file_bytes),
+    _by_database("neo_database_free_bytes", "Free pages inside the database file.", lambda size: size.free_bytes),
     _by_database(
-        "neo_database_free_bytes",
-        "Free pages inside the database file.",
-        lambda size: size.free_pages * size.page_bytes,
-    ),
-    _by_database(
-        "neo_database_disk_free_bytes", "Free space on the database's file system.", lambda size: size.free_disk_bytes
+        "neo_database_disk_free_bytes", "Free space on the database's file system.", lambda size: size.disk.free_bytes
     ),
     _by_database("neo_wal_size_bytes", "Size of the WAL file.", lambda size: size.wal_bytes),
     _by_database(
@@ -56,5 +69,19 @@ METRICS = (
         _oldest_ages,
         [STORAGE],
         ["database", "table"],
+    ),
+    Metric(
+        "neo_table_size_bytes",
+        "Size of each of the 20 largest tables, with its indexes; an estimate in a large database.",
+        _table_sizes,
+        [STORAGE, TABLES],
+        ["database", "table"],
+    ),
+    Metric("neo_folder_size_bytes", "Size of a folder of the deployment.", _folder_sizes, [FOLDERS], ["folder"]),
+    Metric(
+        "neo_disk_full_in_seconds",
+        "When the databases fill their disk, if they grow as they have. Absent while they do not grow.",
+        _seconds_until_full,
+        [STORAGE, TABLES],
     ),
 )

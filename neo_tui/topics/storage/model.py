@@ -1,21 +1,45 @@
-"""The size and state of the databases."""
+"""The sizes of the databases, their tables and the folders around them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import NamedTuple
 
+GRAPH_LOG = "GraphLog"
+DATABASE, BACKUPS = "database", "backups"
+"""The names of the two folders whose disks must not fill."""
+
+COMPACT_SCRIPT = "npm run ai:compact-graphlog -- --apply --vacuum"
+"""Without `--apply` it is a dry run, and without `--vacuum` it gives no disk back."""
+
+# Neo writes epoch milliseconds. A time in seconds would pass for 1970, and so for the oldest row of all.
+EARLIEST_TIME, LATEST_TIME = 10**12, 10**14
+
 _FRAME_HEADER_BYTES = 24
-_GRAPH_LOG_ROW_BYTES = 60  # an entity id, its type, and SQLite's overhead
+
+
+class Disk(NamedTuple):
+    """A file system."""
+
+    device: int
+    free_bytes: int
+    """What a user other than root can still write."""
 
 
 class LogSize(NamedTuple):
+    """One of the three tables that can be pruned."""
+
     table: str
     rows: int
     oldest_at: int | None
+    misdated: int
+    """Rows whose time is not in epoch milliseconds, so that their age is unknown."""
 
 
-@dataclass(frozen=True)
-class DatabaseSize:
+class DatabaseSize(NamedTuple):
+    """One database file with its WAL."""
+
     path: str
+    is_graph: bool
+    """False for 13.1's separate file of questions and actions."""
     page_bytes: int
     pages: int
     free_pages: int
@@ -23,31 +47,68 @@ class DatabaseSize:
     wal_bytes: int
     live_frames: int | None
     """WAL frames that no checkpoint has copied yet."""
-    free_disk_bytes: int
+    reading_pids: tuple[int, ...]
+    """Processes that have a read open. They are looked for only while the WAL cannot be checkpointed."""
+    disk: Disk
     logs: tuple[LogSize, ...]
     graph_log_rows: int | None
     """An estimate, from the range of its ids."""
+    compact_command: str | None
+    """Neo's command that shrinks `GraphLog` and the file, as it is typed for this deployment."""
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def free_bytes(self) -> int:
+        """Room inside the file, which new rows use first."""
+        return self.free_pages * self.page_bytes
+
+    @property
+    def used_bytes(self) -> int:
+        return (self.pages - self.free_pages) * self.page_bytes
 
     @property
     def live_wal_bytes(self) -> int | None:
         return None if self.live_frames is None else self.live_frames * (self.page_bytes + _FRAME_HEADER_BYTES)
 
-    @property
-    def graph_log_bytes(self) -> int:
-        return min((self.graph_log_rows or 0) * _GRAPH_LOG_ROW_BYTES, self.pages * self.page_bytes)
 
-    @property
-    def graph_log_dominates(self) -> bool:
-        return self.graph_log_bytes * 2 > (self.pages - self.free_pages) * self.page_bytes
+class TableSize(NamedTuple):
+    """One table, with its indexes."""
 
-    @property
-    def pruning_outlook(self) -> str:
-        if self.graph_log_dominates:
-            return (
-                "GraphLog is most of this file, so pruning telemetry will not help. "
-                "Neo's `npm run ai:compact-graphlog` will."
-            )
-        return (
-            "Pruning telemetry frees pages inside the file, which new rows reuse. "
-            "It does not shrink the file or the WAL, and gives no disk back."
-        )
+    database: str
+    table: str
+    rows: int
+    bytes: int
+    is_estimate: bool
+    bytes_per_day: int | None = None
+    is_dated: bool = False
+    """Whether its growth is that of the last days. Otherwise it is an average since the oldest log row."""
+
+
+class FolderSize(NamedTuple):
+    """A folder of the deployment, or a part of one."""
+
+    name: str
+    path: str
+    bytes: int | None
+    remark: str = ""
+    """Why the size is unknown, or is only an estimate or a lower bound."""
+    disk: Disk | None = None
+    part_of: str | None = None
+
+
+def bytes_per_day(tables: Iterable[TableSize]) -> int | None:
+    known = [table.bytes_per_day for table in tables if table.bytes_per_day is not None]
+    return sum(known) if known else None
+
+
+def days_until_full(databases: Iterable[DatabaseSize], tables: Iterable[TableSize]) -> float | None:
+    """When the first disk fills, if the databases grow as they have. None while they do not grow."""
+    sizes, measured, days = list(databases), list(tables), []
+    for device, free_bytes in dict(size.disk for size in sizes).items():
+        on_it = {size.path: size for size in sizes if size.disk.device == device}
+        if growth := bytes_per_day(table for table in measured if table.database in on_it):
+            days.append((free_bytes + sum(size.free_bytes for size in on_it.values())) / growth)
+    return min(days, default=None)

@@ -1,6 +1,15 @@
 """The Storage screen."""
 
 from neo_tui.core.screen import Pane, Screen
-from neo_tui.topics.storage.views import logs_listing, storage_listing
+from neo_tui.topics.storage.views import archives_listing, folders_listing, storage_listing, tables_listing
 
-SCREEN = Screen("6", "Storage", (Pane("databases", storage_listing, has_rows=False), Pane("logs", logs_listing)))
+SCREEN = Screen(
+    "6",
+    "Storage",
+    (
+        Pane("databases", storage_listing, has_rows=False),
+        Pane("tables", tables_listing),
+        Pane("folders", folders_listing),
+        Pane("archives", archives_listing),
+    ),
+)

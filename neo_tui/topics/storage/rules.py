@@ -1,32 +1,48 @@
-"""Rules about the databases' files and their disk."""
+"""Rules about the databases' files and the disks that Neo needs."""
 
+import shlex
 from collections.abc import Iterator
 
 from neo_tui.core.finding import Finding, Level
 from neo_tui.core.rule import rule
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.text import MIB, byte_size
-from neo_tui.topics.storage.model import DatabaseSize
-from neo_tui.topics.storage.settings import CHECKPOINT_BLOCKED_MIB, DISK_LOW_MIB, WAL_OVERSIZED_MIB
+from neo_tui.core.text import MIB, byte_size, listed
+from neo_tui.core.times import zoned
+from neo_tui.topics.services.activity import fresh_state
+from neo_tui.topics.services.source import DEPLOYMENT_STATE
+from neo_tui.topics.storage.folders_source import FOLDERS
+from neo_tui.topics.storage.model import BACKUPS, DATABASE, DatabaseSize
+from neo_tui.topics.storage.outlook import NeededDisk, compact_command, needed_disks, what_helps
+from neo_tui.topics.storage.settings import CHECKPOINT_BLOCKED_MIB, DISK_CRITICAL_MIB, DISK_LOW_MIB, WAL_OVERSIZED_MIB
 from neo_tui.topics.storage.source import STORAGE
+
+_LARGEST_FOLDERS = 3
+
+
+def _sizes_of(size: DatabaseSize) -> str:
+    return f"{size.path} is {byte_size(size.file_bytes)}, with a WAL of {byte_size(size.wal_bytes)}"
 
 
 def _about(size: DatabaseSize, level: Level, summary: str, advice: str) -> Finding:
-    evidence = f"{size.path} is {byte_size(size.file_bytes)}, with a WAL of {byte_size(size.wal_bytes)}"
-    return Finding(level, summary, advice, (size.path,), (evidence,), size.path)
+    return Finding(level, summary, advice, (size.path,), (_sizes_of(size),), size.path)
 
 
-@rule("storage.checkpoint-blocked", needs=[STORAGE], evidence="logs", rank=60)
+@rule("storage.checkpoint-blocked", needs=[STORAGE], evidence="tables", rank=60)
 def checkpoint_blocked(snapshot: Snapshot) -> Iterator[Finding]:
     """Much of the WAL stays uncheckpointed, because some reader holds it."""
     for size in snapshot.need(STORAGE):
-        if (live := size.live_wal_bytes or 0) > snapshot.settings[CHECKPOINT_BLOCKED_MIB] * MIB:
-            summary = f"{byte_size(live)} of the WAL is not checkpointed: some reader holds it"
-            advice = "Find the process with a long read open (`fuser -v` on the -shm file), and end that read."
-            yield _about(size, Level.WARNING, summary, advice)
+        if (live := size.live_wal_bytes or 0) <= snapshot.settings[CHECKPOINT_BLOCKED_MIB] * MIB:
+            continue
+        if pids := [str(pid) for pid in size.reading_pids]:
+            reader = f"process {listed(pids)} has a read open"
+            advice = f"See what it is with `ps -f -p {','.join(pids)}`, and end its read."
+        else:
+            reader = "some reader holds it"
+            advice = f"List the file's users with `lsof {shlex.quote(size.path)}`, and end the long read among them."
+        yield _about(size, Level.WARNING, f"{byte_size(live)} of the WAL is not checkpointed: {reader}", advice)
 
 
-@rule("storage.wal-oversized", needs=[STORAGE], evidence="logs", rank=61)
+@rule("storage.wal-oversized", needs=[STORAGE], evidence="tables", rank=61)
 def wal_oversized(snapshot: Snapshot) -> Iterator[Finding]:
     """The WAL file is large and mostly dead."""
     for size in snapshot.need(STORAGE):
@@ -37,10 +53,72 @@ def wal_oversized(snapshot: Snapshot) -> Iterator[Finding]:
             yield _about(size, Level.INFO, summary, advice)
 
 
-@rule("storage.disk-low", needs=[STORAGE], evidence="logs", rank=62)
+def _level_of(snapshot: Snapshot, free_bytes: int) -> Level | None:
+    if free_bytes >= snapshot.settings[DISK_LOW_MIB] * MIB:
+        return None
+    return Level.CRITICAL if free_bytes < snapshot.settings[DISK_CRITICAL_MIB] * MIB else Level.WARNING
+
+
+def _room(free_bytes: int, for_what: str) -> str:
+    return (
+        f"Only {byte_size(free_bytes)} of disk is free for {for_what}"
+        if free_bytes
+        else f"No disk is free for {for_what}"
+    )
+
+
+def _way_to_room(snapshot: Snapshot, needed: NeededDisk, databases: list[DatabaseSize]) -> str:
+    steps = ["Free disk space; `neo-tui storage` shows what is large."]
+    if BACKUPS in needed.paths:
+        steps.append(f"Move older bundles out of {needed.paths[BACKUPS]}, and keep the newest usable one.")
+    for size in databases[:1]:
+        steps.append(what_helps(snapshot, size))
+        if command := compact_command(snapshot, size):
+            steps.append(f"With {byte_size(2 * size.used_bytes)} free to work in, `{command}` shrinks the file.")
+    return " ".join(steps)
+
+
+@rule("storage.disk-low", evidence="folders", rank=62)
 def disk_low(snapshot: Snapshot) -> Iterator[Finding]:
-    """Little disk is free for the database."""
-    for size in snapshot.need(STORAGE):
-        if size.free_disk_bytes < snapshot.settings[DISK_LOW_MIB] * MIB:
-            summary = f"Only {byte_size(size.free_disk_bytes)} is free on the database's file system"
-            yield _about(size, Level.WARNING, summary, f"Free disk space. {size.pruning_outlook}")
+    """Little disk is free for the database or for backups."""
+    for needed in needed_disks(snapshot):
+        if not (level := _level_of(snapshot, needed.disk.free_bytes)):
+            continue
+        device = needed.disk.device
+        databases = [size for size in snapshot[STORAGE].value or () if size.disk.device == device]
+        folders = [each for each in snapshot[FOLDERS].value or () if each.disk and each.disk.device == device]
+        folders = sorted((each for each in folders if each.name != DATABASE), key=lambda each: -(each.bytes or 0))
+        evidence = [
+            *map(_sizes_of, databases),
+            *(f"{each.path} holds {byte_size(each.bytes)}" for each in folders[:_LARGEST_FOLDERS] if each.bytes),
+            *(["This rests on present-day data: free space keeps no history"] if snapshot.is_past else []),
+        ]
+        paths = tuple(needed.paths.values())
+        advice = _way_to_room(snapshot, needed, databases)
+        yield Finding(
+            level,
+            _room(needed.disk.free_bytes, needed.holds),
+            advice,
+            paths,
+            tuple(evidence),
+            paths[0],
+            key_advice=advice.replace("`neo-tui storage`", "Enter"),
+            evidence_row=next(iter(needed.paths)),
+        )
+
+
+@rule("storage.disk-low", needs=[DEPLOYMENT_STATE], evidence="folders", rank=62)
+def docker_disk_low(snapshot: Snapshot) -> Iterator[Finding]:
+    """Little disk is free for Docker, by a fresh deployment snapshot."""
+    state = fresh_state(snapshot)
+    if state is None or state.disk_free_bytes is None or not (level := _level_of(snapshot, state.disk_free_bytes)):
+        return
+    evidence = [f"The orchestrator measured it {zoned(state.generated_at or snapshot.now)}"]
+    if state.disk_reclaimable_bytes:
+        evidence.append(f"Unused images, volumes and build cache take {byte_size(state.disk_reclaimable_bytes)}")
+    advice = (
+        "Remove unused images with `docker image prune -a`, and the build cache with `docker builder prune`. "
+        "`docker system df -v` lists unused volumes, but a stopped Neo's count as unused too. "
+        "Pruning telemetry frees none of it."
+    )
+    yield Finding(level, _room(state.disk_free_bytes, "Docker"), advice, ("docker",), tuple(evidence), "docker")

@@ -1,0 +1,198 @@
+"""Removes old run files, by when each cycle ended rather than by a file's mtime."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from neo_tui.core import kinds
+from neo_tui.core.action import OPTIONAL_NOTE, Action, Outcome
+from neo_tui.core.context import Context
+from neo_tui.core.errors import NeoTuiError
+from neo_tui.core.field import Answers, Field
+from neo_tui.core.retention import beyond_limit
+from neo_tui.core.screen import Selection
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.source import CLOCK_SKEW_MS
+from neo_tui.core.text import byte_size, counted
+from neo_tui.core.times import stamp, zone_name
+from neo_tui.core.values import Json
+from neo_tui.core.view.model import Block, Column, LazyRows, Listing, Row, Span, Tone
+from neo_tui.io import durable
+from neo_tui.topics.rem.runs_source import RUN_FOLDER, list_run_files, read_run_file
+from neo_tui.topics.rem.settings import OVERFLOW_THRESHOLD, RETENTION_LIMIT
+from neo_tui.topics.storage import run_archive
+from neo_tui.topics.storage.archive import RUNS, RUNS_EXTENSION
+from neo_tui.topics.storage.disks import room_for_archives
+from neo_tui.topics.storage.model import EARLIEST_TIME
+from neo_tui.topics.storage.prunes import PRUNE_RUNS
+from neo_tui.topics.storage.pruning import NO_ARCHIVE, Ending, archive_line, keeps_archive, why_archive_does_not_fit
+
+_RUNS_SAMPLED = 50
+
+
+class RunFile(NamedTuple):
+    name: str
+    ended_at: int
+    is_dated_by_file: bool
+    """Its own end could not be read or believed, so `ended_at` is its mtime."""
+    size: int
+    modified_ns: int
+
+
+class RunsPlan(NamedTuple):
+    folder: Path
+    total: int
+    keep: int
+    removed: tuple[RunFile, ...]
+    """Newest first."""
+    archive: Path | None
+    archive_bytes: int
+    room_for_archive: int | None
+
+    @property
+    def freed_bytes(self) -> int:
+        return sum(run.size for run in self.removed)
+
+
+def _run_files(context: Context, folder: Path) -> list[RunFile]:
+    """An end in seconds would make a new run the oldest, and one in the future would push out the true newest."""
+    runs, horizon = [], context.clock() + CLOCK_SKEW_MS
+    for name, status in list_run_files(folder).items():
+        context.stop_if_cancelled()
+        cycle = read_run_file(folder / name, context.deployment.settings[OVERFLOW_THRESHOLD]).cycle
+        own_end = cycle.completed_at if cycle and EARLIEST_TIME <= cycle.completed_at <= horizon else None
+        ended_at = own_end or status.st_mtime_ns // 1_000_000
+        runs.append(RunFile(name, ended_at, own_end is None, status.st_size, status.st_mtime_ns))
+    return runs
+
+
+def _archive_bytes(folder: Path, runs: Sequence[RunFile]) -> int:
+    sample = runs[:: len(runs) // _RUNS_SAMPLED + 1]
+    try:
+        packed = run_archive.packed(folder, {run.name: run.ended_at for run in sample})
+    except OSError:  # a file has gone or cannot be read, which applying the plan will deal with
+        return sum(run.size for run in runs)
+    return round(len(packed) * len(runs) / len(sample))
+
+
+def _still_as_planned(plan: RunsPlan) -> list[RunFile]:
+    """The runs left to remove. Neo's own retention may have taken some, which changes nothing."""
+    present = list_run_files(plan.folder)
+    runs = [run for run in plan.removed if run.name in present]
+    for run in runs:
+        if (present[run.name].st_size, present[run.name].st_mtime_ns) != (run.size, run.modified_ns):
+            raise NeoTuiError(f"{run.name} changed since the plan was made; nothing was removed")
+    if runs and len(present) - len(runs) < plan.keep:
+        raise NeoTuiError("runs that the plan would keep have gone since it was made; nothing was removed")
+    return runs
+
+
+def _row(run: RunFile) -> Row:
+    remark = [Span(" (by its mtime)", Tone.WARNING)] if run.is_dated_by_file else []
+    return Row(run.name, (stamp(run.ended_at)[:16], [Span(run.name), *remark]))
+
+
+class PruneRuns(Action[RunsPlan]):
+    """Neo's own retention goes by mtime, which a restore from backup scrambles."""
+
+    name = "prune_runs"
+    command = "prune runs"
+    help = "Remove all but the newest REM run files."
+    title, verb = "Prune REM runs", "Prune"
+    key, hint, hinted_on = "X", "Prune", ("Overview", "REM")
+    fields = (
+        Field(
+            "keep",
+            kinds.INTEGER,
+            "How many of the newest to keep; 0 keeps all",
+            setting=RETENTION_LIMIT,
+            label="Keep",
+            shapes_plan=True,
+        ),
+        OPTIONAL_NOTE,
+        NO_ARCHIVE,
+    )
+    entry_type, counts = PRUNE_RUNS, ("files",)
+
+    def suggest(self, snapshot: Snapshot, selection: Selection) -> Answers:
+        return {"keep": snapshot.settings[RETENTION_LIMIT]}
+
+    def plan(self, context: Context, answers: Answers) -> RunsPlan:
+        deployment = context.deployment
+        if (folder := deployment.path(RUN_FOLDER)) is None:
+            raise NeoTuiError("the run folder is off; name it with --runs")
+        keep = deployment.settings[RETENTION_LIMIT] if answers.get("keep") is None else answers["keep"]
+        runs = _run_files(context, folder)
+        removed = tuple(beyond_limit(runs, keep, lambda run: (run.ended_at, run.name)))
+        state_dir = deployment.state_dir
+        return RunsPlan(
+            folder,
+            len(runs),
+            keep,
+            removed,
+            durable.archive_path(state_dir, RUNS, context.clock(), RUNS_EXTENSION) if state_dir else None,
+            _archive_bytes(folder, removed) if removed else 0,
+            room_for_archives(state_dir) if state_dir else None,
+        )
+
+    def describe(self, plan: RunsPlan, answers: Answers) -> Sequence[Block]:
+        runs = counted(plan.total, "run")
+        if not plan.removed:
+            why = f"the limit is {plan.keep:,}" if plan.keep > 0 else "a limit that is not positive keeps all"
+            return [f"Nothing to remove: the folder holds {runs}, and {why}."]
+        columns = (Column(f"Ended ({zone_name(plan.removed[0].ended_at)})", 16), Column("File"))
+        return [
+            Span(f"Remove the oldest {len(plan.removed):,} of {runs}, and keep {plan.keep:,}.", Tone.STRONG),
+            f"Frees {byte_size(plan.freed_bytes)} of disk.",
+            archive_line(answers, plan.archive_bytes, plan.room_for_archive),
+            Listing("", columns, LazyRows(plan.removed, _row, lambda run: run.name)),
+        ]
+
+    def is_idle(self, plan: RunsPlan) -> bool:
+        return not plan.removed
+
+    def objection(self, plan: RunsPlan, answers: Answers) -> str | None:
+        return why_archive_does_not_fit(answers, plan.archive_bytes, plan.room_for_archive)
+
+    def check(self, context: Context, plan: RunsPlan, answers: Answers) -> None:
+        if not os.access(plan.folder, os.W_OK):
+            raise NeoTuiError(f"cannot remove files in {plan.folder}: it is not writable")
+        if plan.archive and plan.archive.exists():
+            raise NeoTuiError("this plan was applied before; make a new one")
+        _still_as_planned(plan)
+
+    def entry(self, context: Context, plan: RunsPlan, answers: Answers) -> Json:
+        archive = str(plan.archive) if keeps_archive(answers) else None
+        return {"keep": plan.keep, "files": [run.name for run in plan.removed], "archive": archive}
+
+    def apply(self, context: Context, plan: RunsPlan, answers: Answers) -> Outcome:
+        removed: list[str] = []
+        archive, ending = None, Ending()
+        with ending.watching():
+            runs = _still_as_planned(plan)
+            if runs and plan.archive and keeps_archive(answers):
+                packed = run_archive.packed(plan.folder, {run.name: run.ended_at for run in runs})
+                run_archive.write_archive(plan.archive, packed)
+                archive = str(plan.archive)
+                _still_as_planned(plan)
+            for run in reversed(runs):
+                (plan.folder / run.name).unlink(missing_ok=True)
+                removed.append(run.name)
+            durable.sync_folder(plan.folder)
+        done = ending.message(f"Removed {counted(len(removed), 'run')}.")
+        fields = {"files": removed[::-1], "archive": archive}
+        return Outcome(done, ending.state, fields, details=[archive] if archive else [])
+
+    def document(self, plan: RunsPlan, outcome: Outcome | None) -> Json:
+        return {
+            "applied": outcome is not None,
+            "keep": plan.keep,
+            "removed": outcome.fields.get("files", []) if outcome else [run.name for run in plan.removed],
+            "archive": outcome.fields.get("archive") if outcome else None,
+            "estimatedBytesFreed": plan.freed_bytes,
+            "estimatedArchiveBytes": plan.archive_bytes,
+        }
+
+
+PRUNE_RUNS_ACTION = PruneRuns()

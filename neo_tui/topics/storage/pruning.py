@@ -1,0 +1,73 @@
+"""What the prunes and the restore share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from neo_tui.core import kinds
+from neo_tui.core.context import Context
+from neo_tui.core.errors import Cancelled, NeoTuiError, explain
+from neo_tui.core.field import Answers, Field
+from neo_tui.core.ledger import CANCELLED, FAILED, FINISHED
+from neo_tui.core.text import byte_size
+from neo_tui.core.view.model import Span, Tone
+
+LOCK = "pruning"
+
+NO_ARCHIVE = Field("no_archive", kinds.SWITCH, "Keep no copy of what is removed", False, label="No archive")
+
+
+def keeps_archive(answers: Answers) -> bool:
+    return not answers.get(NO_ARCHIVE.name)
+
+
+def archive_line(answers: Answers, size: int, room: int | None) -> Span:
+    if not keeps_archive(answers):
+        return Span("No archive is made: this cannot be undone.", Tone.CRITICAL)
+    free = "" if room is None else f", of {byte_size(room)} free"
+    return Span(f"Adds about {byte_size(size)} to the disk{free}: a private archive in the state folder.")
+
+
+def why_archive_does_not_fit(answers: Answers, size: int, room: int | None) -> str | None:
+    if not keeps_archive(answers) or room is None or size <= room:
+        return None
+    return (
+        f"the archive would take about {byte_size(size)}, and only {byte_size(room)} is free for it. "
+        "Remove less at a time, put --state-dir on another disk, or keep no archive (--no-archive)"
+    )
+
+
+def progress_counter(context: Context, total: int) -> Callable[[int], None]:
+    """A function to call after each batch, with its size. It stops the work there if that was asked for."""
+    done = 0
+
+    def advance(rows: int) -> None:
+        nonlocal done
+        done += rows
+        context.progress(done, total)
+        if done < total:
+            context.stop_if_cancelled()
+
+    return advance
+
+
+class Ending:
+    """How work that can stop halfway has ended, so that its outcome can still count what was done."""
+
+    def __init__(self) -> None:
+        self.state = FINISHED
+        self._cause = ""
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        try:
+            yield
+        except Cancelled:
+            self.state = CANCELLED
+        except (NeoTuiError, OSError) as error:
+            self.state, self._cause = FAILED, explain(error)
+
+    def message(self, done: str) -> str:
+        """`done` is a sentence that says what was done."""
+        if self.state == FAILED:
+            return f"{self._cause}. {done}"
+        return f"Cancelled. {done}" if self.state == CANCELLED else done

@@ -1,0 +1,164 @@
+"""Puts back the rows or the run files of an archive."""
+
+import os
+from collections.abc import Sequence
+from itertools import islice
+
+from neo_tui.core import kinds
+from neo_tui.core.action import FINISHED, INCOMPLETE, OPTIONAL_NOTE, Action, Outcome
+from neo_tui.core.context import Context
+from neo_tui.core.errors import NeoTuiError
+from neo_tui.core.field import Answers, Field
+from neo_tui.core.screen import Selection
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import MIB, byte_size, counted
+from neo_tui.core.times import zoned
+from neo_tui.core.values import Json
+from neo_tui.core.view.model import Block, Span, Tone
+from neo_tui.core.view.parts import field, muted
+from neo_tui.io import durable
+from neo_tui.topics.storage import run_archive
+from neo_tui.topics.storage.archives_source import ARCHIVES
+from neo_tui.topics.storage.prunes import RESTORE_RUNS, RESTORE_TELEMETRY
+from neo_tui.topics.storage.pruning import LOCK, Ending, progress_counter
+from neo_tui.topics.storage.restore_plan import RestorePlan, mark_of, plan_restore, why_it_does_not_fit
+from neo_tui.topics.storage.telemetry_archive import read_archive
+
+_LARGEST_SAFE_ROW_BYTES = 8 * MIB
+
+
+class Restore(Action[RestorePlan]):
+    """What is already there is left alone, so it can be run again."""
+
+    name = "restore"
+    command = "restore"
+    help = "Put back the rows or the run files of an archive. Exits 1 if the archive lacks some."
+    title, verb, progress_label = "Restore an archive", "Restore", "Restoring"
+    key, hint, hinted_on = "B", "Restore", ("Storage",)
+    fields = (
+        Field("archive", kinds.PATH, "Its path, or its name in the archive folder", is_required=True, is_argument=True),
+        OPTIONAL_NOTE,
+    )
+    entry_type, lock, counts = RESTORE_TELEMETRY, LOCK, ("rows",)
+
+    def entry_type_of(self, plan: RestorePlan) -> str:
+        return RESTORE_RUNS if plan.is_of_runs else RESTORE_TELEMETRY
+
+    def suggest(self, snapshot: Snapshot, selection: Selection) -> Answers:
+        if not snapshot[ARCHIVES].value:
+            raise NeoTuiError("there is no archive to restore; a prune makes one")
+        if not (selected := selection.keys.get("archives")):
+            raise NeoTuiError("select an archive on the Storage screen first")
+        return {"archive": selected}
+
+    def plan(self, context: Context, answers: Answers) -> RestorePlan:
+        return plan_restore(context, str(answers["archive"]))
+
+    def describe(self, plan: RestorePlan, answers: Answers) -> Sequence[Block]:
+        summary, where = plan.contents.summary, "the run folder" if plan.is_of_runs else plan.subject
+        blocks: list[Block] = [
+            Span(f"Put {counted(plan.rows, plan.noun)} back into {where}, unless already there.", Tone.STRONG),
+            field("From", plan.archive.name, width=7),
+            field("To", str(plan.destination), width=7),
+        ]
+        if summary.first_at is not None and summary.last_at is not None:
+            blocks.append(field("Dated", f"{zoned(summary.first_at)} to {zoned(summary.last_at)}", width=7))
+        blocks.append(field("Adds", f"about {byte_size(plan.contents.text_bytes)}. The archive stays.", width=7))
+        if flaw := _flaw(plan):
+            blocks.append(Span(flaw, Tone.WARNING))
+        if plan.is_of_runs:
+            blocks.append(muted("After its next cycle, Neo removes the runs beyond its retention limit again."))
+        elif plan.contents.longest_row_bytes > _LARGEST_SAFE_ROW_BYTES:
+            largest = byte_size(plan.contents.longest_row_bytes)
+            blocks.append(Span(f"One row is {largest}: Neo may lose a write while it goes in.", Tone.WARNING))
+        return blocks
+
+    def is_idle(self, plan: RestorePlan) -> bool:
+        return plan.is_whole and not plan.rows
+
+    def objection(self, plan: RestorePlan, answers: Answers) -> str | None:
+        return why_it_does_not_fit(plan)
+
+    def check(self, context: Context, plan: RestorePlan, answers: Answers) -> None:
+        if mark_of(plan.archive) != plan.archive_mark:
+            raise NeoTuiError(f"{plan.archive} changed since the plan was made; nothing was restored")
+
+    def entry(self, context: Context, plan: RestorePlan, answers: Answers) -> Json:
+        return {"archive": str(plan.archive), "rows": {plan.subject: plan.rows}}
+
+    def apply(self, context: Context, plan: RestorePlan, answers: Answers) -> Outcome:
+        ending = Ending()
+        lock_seconds: list[float] = []
+        fields: Json = {}
+        if plan.is_of_runs:
+            fields["files"] = _restore_runs(context, plan, ending)
+            restored = len(fields["files"])
+        else:
+            restored, lock_seconds = _restore_rows(context, plan, ending)
+        fields["rows"] = {plan.subject: restored}
+        done = f"Restored {counted(restored, plan.noun)}"
+        is_finished = ending.state == FINISHED
+        done += f"; {plan.rows - restored:,} already there." if is_finished and restored < plan.rows else "."
+        if not plan.is_whole:
+            fields["missing"] = plan.missing
+        message = ending.message(" ".join(filter(None, [done, _flaw(plan)])))
+        return Outcome(
+            message, INCOMPLETE if is_finished and not plan.is_whole else ending.state, fields, result=lock_seconds
+        )
+
+    def document(self, plan: RestorePlan, outcome: Outcome | None) -> Json:
+        """For runs, `rows` counts the files, and `table` and `database` are null."""
+        return {
+            "applied": outcome is not None,
+            "outcome": outcome.state if outcome else "planned",
+            "kind": "runs" if plan.is_of_runs else "telemetry",
+            "table": None if plan.is_of_runs else plan.subject,
+            "database": None if plan.is_of_runs else str(plan.destination),
+            "folder": str(plan.destination) if plan.is_of_runs else None,
+            "rows": (outcome.fields.get("rows") or {}).get(plan.subject, 0) if outcome else plan.rows,
+            "missing": plan.missing,
+        }
+
+
+def _flaw(plan: RestorePlan) -> str | None:
+    state = "damaged" if plan.contents.is_damaged else "cut short"
+    if plan.missing:
+        whole = counted(plan.rows + plan.missing, plan.noun)
+        return f"The archive is {state}: of its {whole}, {counted(plan.missing, 'is', 'are')} missing."
+    if not plan.is_whole:
+        return f"The archive is {state}, and nothing says how many {plan.noun}s are missing."
+    if plan.missing is None:
+        return "Its last batch is torn, as a killed prune leaves it. No ledger entry here says how many rows it held."
+    return None
+
+
+def _restore_rows(context: Context, plan: RestorePlan, ending: Ending) -> tuple[int, list[float]]:
+    import asyncio
+
+    from neo_tui.topics.storage.row_mover import Restorer
+
+    columns = plan.contents.columns
+    restorer = Restorer(plan.destination, plan.subject, columns)
+    rows = ([row.get(column) for column in columns] for row in islice(read_archive(plan.archive), plan.rows))
+    with ending.watching():
+        asyncio.run(restorer.run(rows, progress_counter(context, plan.rows)))
+    return restorer.restored, restorer.lock_seconds
+
+
+def _restore_runs(context: Context, plan: RestorePlan, ending: Ending) -> list[str]:
+    """Each file keeps its mtime. Neo's retention goes by that, and would otherwise take newer runs in their place."""
+    restored: list[str] = []
+    advance = progress_counter(context, plan.rows)
+    with ending.watching():
+        for run in islice(run_archive.read_runs(plan.archive), plan.rows):
+            if not os.path.lexists(path := plan.destination / run.name):
+                with durable.written_whole(path) as file:
+                    file.write(run.content)
+                    file.flush()
+                    os.utime(file.fileno(), ns=(run.modified_at * 1_000_000,) * 2)
+                restored.append(run.name)
+            advance(1)
+    return restored
+
+
+RESTORE_ACTION = Restore()

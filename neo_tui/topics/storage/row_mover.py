@@ -1,0 +1,112 @@
+"""Moves rows between a live table and an archive, in batches that cost Neo no write."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from neo_tui.core.errors import NeoTuiError
+from neo_tui.core.text import byte_size
+from neo_tui.io.gentle_writer import GentleWriter, Row, gentle_writer
+from neo_tui.io.sql import quoted
+from neo_tui.topics.storage.archive import Summary
+from neo_tui.topics.storage.disks import room_for_archives
+from neo_tui.topics.storage.model import EARLIEST_TIME
+from neo_tui.topics.storage.telemetry_archive import LONGEST_LINE_BYTES, ArchiveWriter, as_line
+from neo_tui.topics.storage.telemetry_plan import TablePlan
+
+OnBatch = Callable[[int], None]
+"""Is told how many rows a batch dealt with. It may raise to stop the work."""
+
+
+class Pruner:
+    """Removes one table's planned rows, oldest first. Its figures are true however it ends."""
+
+    def __init__(self, plan: TablePlan, cutoff: int, *, keeps_archive: bool) -> None:
+        self.plan = plan
+        self.removed = Summary()
+        self.too_large = 0
+        """Rows that stay, because their line in the archive could not be read again."""
+        self.lock_seconds: list[float] = []
+        self.archive = ArchiveWriter(plan.archive) if plan.archive and keeps_archive else None
+        self._cutoff = cutoff
+
+    async def run(self, on_batch: OnBatch) -> None:
+        plan = self.plan
+        async with gentle_writer(plan.database) as writer:
+            self.lock_seconds = writer.lock_seconds
+            columns = await writer.columns(plan.table)
+            next_rows = (
+                f"SELECT {', '.join(map(quoted, columns))}, timestamp, rowid FROM {plan.table} "
+                f"WHERE timestamp >= ?1 AND timestamp < {self._cutoff} AND (+timestamp > ?1 OR +rowid > ?2) "
+                f"AND {plan.removable} ORDER BY timestamp, rowid LIMIT ?3"
+            )
+            position: Sequence[object] = EARLIEST_TIME - 1, 0
+            while rows := await writer.fill_batch(next_rows, (*position, plan.rows - self.removed.rows)):
+                position = rows[-1][-2:]
+                if archived := self._put_in_archive(columns, rows):
+                    await self._delete(writer, archived, columns.index("id"))
+                on_batch(len(rows))
+
+    def _put_in_archive(self, columns: Sequence[str], rows: list[Row]) -> list[Row]:
+        """The rows that may now be deleted."""
+        if self.archive is None:
+            return rows
+        lines = [as_line(columns, row[:-2]) for row in rows]
+        if max(map(len, lines)) > LONGEST_LINE_BYTES:  # a row of that size is alone in its batch
+            self.too_large += len(rows)
+            return []
+        # The plan's size was an estimate, and the archive must never be what fills Neo's disk.
+        state_dir = self.archive.path.parent.parent
+        if (room := room_for_archives(state_dir, [self.plan.database])) < sum(map(len, lines)):
+            raise NeoTuiError(f"the archive has only {byte_size(room)} of disk left")
+        self.archive.add(lines, [int(row[-2]) for row in rows])
+        return rows
+
+    async def _delete(self, writer: GentleWriter, rows: list[Row], id_column: int) -> None:
+        """Rowids find the rows quickly. Ids prove that they are the archived ones, even after a VACUUM."""
+        ids = [row[id_column] for row in rows]
+        hexed = [
+            (each if isinstance(each, bytes) else str(each).encode(errors="surrogateescape")).hex() for each in ids
+        ]
+        batch = (
+            f"FROM {self.plan.table} WHERE rowid IN (SELECT value FROM json_each(?)) "
+            f"AND hex(id) IN (SELECT value FROM json_each(?)) AND {self.plan.removable}"
+        )
+        parameters = json.dumps([row[-1] for row in rows]), json.dumps(hexed).upper()
+        removed = await writer.write(f"DELETE {batch}", parameters)
+        if removed:
+            self.removed = self.removed.including([int(rows[0][-2]), int(rows[-1][-2])], removed)
+        # Rows that another prune took first are simply gone.
+        if removed < len(rows) and await writer.rows(f"SELECT 1 {batch} LIMIT 1", parameters):
+            raise NeoTuiError(f"{self.plan.table} keeps rows that were deleted; does it have a trigger?")
+
+
+class Restorer:
+    """Puts rows back, and leaves alone those that are already there. Its figures are true however it ends."""
+
+    def __init__(self, database: Path, table: str, columns: Sequence[str]) -> None:
+        self.restored = 0
+        self.lock_seconds: list[float] = []
+        self._database = database
+        self._table = table
+        self._columns = columns
+
+    async def run(self, rows: Iterable[Row], on_batch: OnBatch) -> None:
+        async with gentle_writer(self._database) as writer:
+            self.lock_seconds = writer.lock_seconds
+            for row in rows:
+                if not writer.batch.take(row):
+                    await self._insert(writer, on_batch)
+                    writer.batch.take(row)
+            if writer.batch.rows:
+                await self._insert(writer, on_batch)
+
+    async def _insert(self, writer: GentleWriter, on_batch: OnBatch) -> None:
+        """Only a row whose id is there is skipped. Any other broken constraint is an error that names the column."""
+        rows = writer.batch.rows
+        await writer.stage(self._columns, rows)
+        self.restored += await writer.write(
+            f"INSERT INTO {self._table} ({', '.join(map(quoted, self._columns))}) "
+            "SELECT * FROM temp.staged WHERE true ON CONFLICT (id) DO NOTHING"
+        )
+        on_batch(len(rows))

@@ -19,7 +19,7 @@ _BY_ROWID = "tool = :tool AND rowid >= :first AND rowid <= :last"
 _INDEX_ROWS = 100_000
 _SAMPLED_AN_HOUR = 40
 _SAMPLED_NEWEST = 3_000
-_COMPARED_CALLS = 600
+_COMPARED_CALLS = 400
 _GOLDEN = 2_654_435_761  # 2**32 divided by the golden ratio: its multiples spread evenly, and follow no rhythm
 
 Columns = Sequence[Sequence[Any]]

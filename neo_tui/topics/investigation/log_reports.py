@@ -1,6 +1,5 @@
 """The `log` command, and its MCP tool."""
 
-import io
 import json
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -71,18 +70,9 @@ def call_document(call: Call, callers: Callers) -> LoggedCallJson:
 
 
 def _csv_lines(calls: Iterable[Call], callers: Callers) -> Iterator[str]:
-    import csv
-
-    def line(cells: Iterable[object]) -> str:
-        # A spreadsheet would run text that starts like a formula.
-        texts = (clean(str(cell)) if cell is not None else "" for cell in cells)
-        row = (f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text for text in texts)
-        csv.writer(written := io.StringIO(), lineterminator="").writerow(row)
-        return written.getvalue()
-
-    yield line(LoggedCallJson.__annotations__)
+    yield csv_line(LoggedCallJson.__annotations__)
     for call in calls:
-        yield line(({**call_document(call, callers), "argsShape": call.shape}).values())
+        yield csv_line(({**call_document(call, callers), "argsShape": call.shape}).values())
 
 
 def _paged(table: CallTable, wanted: CallFilter, limit: int) -> Iterator[Call]:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from neo_tui.core.times import DAY, HOUR, MINUTE
 
+MOST_BUCKETS = 750
+
 _BUCKET_SIZES = {3 * HOUR: MINUTE, 12 * HOUR: 5 * MINUTE, 2 * DAY: 15 * MINUTE, 31 * DAY: HOUR}
-_MOST_DAILY_BUCKETS = 750
 
 
 class Series(NamedTuple):
@@ -50,17 +51,19 @@ def percentile(durations: Iterable[int], percent: int) -> int:
     return ranked[-(-len(ranked) * percent // 100) - 1]
 
 
-def bucket_size(length: int) -> int:
-    """A round stretch that cuts `length` into some dozens or hundreds of buckets."""
-    fitting = (size for longest, size in _BUCKET_SIZES.items() if length <= longest)
-    return next(fitting, -(-length // (DAY * _MOST_DAILY_BUCKETS)) * DAY)
+def bucket_starts(shown: range, most: int = MOST_BUCKETS) -> range:
+    """Round times that cut a range into some dozens or hundreds of buckets, or into longer ones if `most` says so."""
+    length = len(shown) - 1
+    size = next((size for longest, size in _BUCKET_SIZES.items() if length <= longest), DAY)
+    starts = range(shown.start - shown.start % size, shown.stop, size)
+    return starts[:: -(-len(starts) // most)]
 
 
-def buckets(series: Series, start: int, end: int, size: int) -> list[Bucket]:
-    """Buckets begin on round times, so the first and the last can cover only a part of their stretch."""
+def buckets(series: Series, shown: range, starts: range) -> list[Bucket]:
+    """The first and the last hold only the calls that lie within `shown`."""
     found = []
-    for at in range(start - start % size, end, size):
-        inside = series.positions(max(at, start), min(at + size, end))
+    for at in starts:
+        inside = series.positions(max(at, shown.start), min(at + starts.step, shown.stop))
         if ranked := sorted(series.durations[inside.start : inside.stop]):
             failures = sum(series.failed[inside.start : inside.stop])
             found.append(Bucket(at, len(ranked), failures, percentile(ranked, 50), percentile(ranked, 95)))

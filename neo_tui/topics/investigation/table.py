@@ -126,7 +126,7 @@ class CallTable:
         return sorted(found)
 
     def at_rowids(self, rowids: Sequence[int]) -> list[Call]:
-        return self._among("rowid", rowids)
+        return self._among("rowid", list(rowids))
 
     def with_ids(self, call_ids: Iterable[str]) -> list[Call]:
         return self._among("id", list(call_ids))
@@ -233,7 +233,7 @@ class CallTable:
                 return condition
         return None
 
-    def _among(self, column: str, values: Sequence[object]) -> list[Call]:
+    def _among(self, column: str, values: Sequence[int] | Sequence[str]) -> list[Call]:
         where = f"{column} IN (SELECT value FROM json_each(:values)) AND +timestamp >= 0 AND +timestamp < :end"
         found: list[Call] = []
         for first in range(0, len(values), PAGE_ROWS):

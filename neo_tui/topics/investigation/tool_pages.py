@@ -12,7 +12,7 @@ from neo_tui.topics.investigation.history import BASELINE, ToolHistory, read_his
 from neo_tui.topics.investigation.incident import Kind
 from neo_tui.topics.investigation.model import Callers
 from neo_tui.topics.investigation.rebuilding import Rebuilder
-from neo_tui.topics.investigation.series import bucket_size, buckets
+from neo_tui.topics.investigation.series import bucket_starts, buckets
 from neo_tui.topics.investigation.table import CallTable
 from neo_tui.topics.investigation.tool_views import Events, charts, findings
 
@@ -58,8 +58,9 @@ class _Zoom(NamedTuple):
     end: int
 
     def page(self) -> Page:
-        history, size, shown = self.history, bucket_size(self.length), range(self.end - self.length, self.end)
-        drawn = buckets(history.series, shown.start, shown.stop, size)
+        history, shown = self.history, range(self.end - self.length, self.end)
+        starts = bucket_starts(shown)
+        drawn, size = buckets(history.series, shown, starts), starts.step
         keys = [
             *zoom_keys(self.length, RANGES, self._around),
             PageKey("b", "Browse", lambda _: self._calls(shown.start, shown.stop), replaces_page=False),

@@ -25,10 +25,9 @@ from neo_tui.topics.investigation.comparison import Difference
 from neo_tui.topics.investigation.fields import CALLERS, TOOL_NAME, at_most, since_field, start_of_range
 from neo_tui.topics.investigation.history import BASELINE, ToolHistory, read_history
 from neo_tui.topics.investigation.model import Callers, CallFilter
-from neo_tui.topics.investigation.series import bucket_size, buckets
+from neo_tui.topics.investigation.series import MOST_BUCKETS, bucket_starts, buckets
 from neo_tui.topics.investigation.tool_views import Events, charts, findings
 
-_MOST_BUCKETS = 750
 
 
 class BucketJson(TypedDict):
@@ -95,11 +94,11 @@ def _explained_by(history: ToolHistory, callers: Callers) -> list[DifferenceJson
         since_field("7d"),
         Field(
             "limit",
-            at_most(_MOST_BUCKETS),
+            at_most(MOST_BUCKETS),
             "The most buckets; fewer are longer",
-            _MOST_BUCKETS,
+            MOST_BUCKETS,
             mcp_name="limit",
-            mcp_kind=at_most(_MOST_BUCKETS),
+            mcp_kind=at_most(MOST_BUCKETS),
         ),
         CALLERS,
     ],
@@ -128,9 +127,8 @@ def tool(
         return Answer(document, lambda: [Span(problem, Tone.UNKNOWN)], problems=[problem])
     # Before the log begins the calls are unknown, not zero, so there are no buckets.
     shown = range(min(max(start, history.log_start), snapshot.now), snapshot.now + 1)
-    size = bucket_size(len(shown) - 1)
-    size *= -(-len(shown) // (size * max(1, limit - 1)))
-    drawn = buckets(history.series, shown.start, shown.stop, size)[-limit:]
+    starts = bucket_starts(shown, limit)
+    drawn, size = buckets(history.series, shown, starts), starts.step
     document["totalCalls"], document["bucketMs"] = len(history.series.positions(shown.start, shown.stop)), size
     document["buckets"] = [
         {"at": iso(at), "calls": calls, "failures": failures, "p50DurationMs": p50, "p95DurationMs": p95}

@@ -82,10 +82,30 @@ def _nightly_job(chance, peak_hour):
     return duration
 
 
+def _office_hours(chance, per_hour, peak_hour):
+    """Fewer calls on two days of the week."""
+    weekend = START + chance.randrange(6) * DAY
+    starts = _poisson(chance, per_hour * 1.3, peak_hour)
+    return (at for at in starts if not weekend <= at < weekend + 2 * DAY or chance.random() < 0.5)
+
+
+def _pareto_and_pauses(chance, peak_hour):
+    """Pareto durations that follow the load, and a pause of the garbage collector in one minute out of sixty."""
+    floor, tail = 10 ** chance.uniform(1.3, 2.8), chance.uniform(1.5, 3)
+    pauses = {chance.randrange(START, END) // MINUTE for _ in range(7 * 24)}
+
+    def duration(at):
+        pause = chance.uniform(500, 8000) if at // MINUTE in pauses else 0
+        return floor * chance.paretovariate(tail) * (1 + _daylight(at, peak_hour) ** 2) + pause
+
+    return duration
+
+
 MODELS = {
     "lognormal": (_poisson, _lognormal),
     "sessions": (_in_sessions, _cache_and_drift),
     "nightly job": (_on_a_timer, _nightly_job),
+    "pareto": (_office_hours, _pareto_and_pauses),
 }
 
 

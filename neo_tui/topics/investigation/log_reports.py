@@ -12,6 +12,7 @@ from neo_tui.core.errors import UsageError
 from neo_tui.core.field import Field
 from neo_tui.core.report import Answer, report
 from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.spreadsheet import csv_line
 from neo_tui.core.text import clean
 from neo_tui.core.times import HOUR, iso, parse_time, stamp, zoned
 from neo_tui.core.view.model import Block, Span, Tone

@@ -117,6 +117,8 @@ def _confirm(series: Series, at: int, split: Split, criteria: Criteria) -> Step 
     before, after = days[(len(days) - 1) // 2], percentile(durations[position:], 95)  # the middle day has no spike
     if after < before * criteria.factor or after < before + criteria.by_ms:
         return None
+    if (later := _same_hours_later(series, at)) and percentile(later, 95) < before * (1 + criteria.factor) / 2:
+        return None
     slow_from = max(split.slow_from_ms, before + 1)
     slow = bytes(duration >= slow_from for duration in durations)
     slow_before, slow_after = slow.count(1, 0, position), slow.count(1, position)
@@ -131,6 +133,15 @@ def _confirm(series: Series, at: int, split: Split, criteria: Criteria) -> Step 
     ):
         return Step(at, before, after, slow_from)
     return None
+
+
+def _same_hours_later(series: Series, at: int) -> list[int]:
+    """A baseline of less than a day may be only the quiet hours. This gives those hours' durations on later days."""
+    first = series.starts[0]
+    if at - first >= DAY:
+        return []
+    days = (series.between(start, start + at - first) for start in range(first + DAY, series.starts[-1], DAY))
+    return [duration for day in days for duration in day.durations]
 
 
 def _has_held(starts: Sequence[int], slow: bytes, old_share: float, held_ms: int) -> bool:

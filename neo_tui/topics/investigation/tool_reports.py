@@ -29,7 +29,6 @@ from neo_tui.topics.investigation.series import MOST_BUCKETS, bucket_starts, buc
 from neo_tui.topics.investigation.tool_views import Events, charts, findings
 
 
-
 class BucketJson(TypedDict):
     at: str
     calls: int

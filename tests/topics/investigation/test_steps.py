@@ -70,6 +70,11 @@ def test_what_is_not_a_step(name):
     assert find_step(series(HEALTHY[name]), Criteria()) is None
 
 
+def test_a_log_that_begins_in_the_quiet_hours_has_no_step_at_their_end():
+    calls = series(lambda at, _: 120 if at % DAY < 4 * HOUR else 1500, start=NOW - 3 * DAY - 12 * HOUR)
+    assert find_step(calls, Criteria()) is None
+
+
 def test_a_tool_that_stops_being_refused_has_not_become_slower():
     assert find_step(series(slow_between(STEP, before=2, after=900), failed_before=STEP), Criteria()) is None
 

@@ -1,146 +1,130 @@
 """Commands about agents' questions. These three alone download a model or embed."""
 
-import math
-from contextlib import nullcontext
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
+from neo_tui.cli.acting import carry_out
+from neo_tui.cli.fields import click_type
 from neo_tui.cli.options import Invocation, common_options, yes_option
 from neo_tui.cli.output import emit, progress_bar, warn
-from neo_tui.core.errors import NeoTuiError, UsageError
+from neo_tui.cli.reading import print_answer
+from neo_tui.core import kinds
+from neo_tui.core.deployment import Deployment
+from neo_tui.core.ledger import FINISHED
+from neo_tui.core.report import Answer, Report
+from neo_tui.core.settings import Setting
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.times import parse_time
+from neo_tui.core.values import Json
+from neo_tui.services.actions import refuse_if_off
+from neo_tui.services.context import Job
+from neo_tui.services.reports import answer_from
+from neo_tui.topics.questions import reports
+from neo_tui.topics.questions.settings import EMBEDDER, FAQ_MIN_COUNT, MODEL, SIMILARITY_THRESHOLD
+from neo_tui.topics.questions.source import QUESTION_SOURCES, narrowed
+from neo_tui.topics.questions.views import calibration_listing
 
-if TYPE_CHECKING:
-    from neo_tui.core.deployment import Deployment
-    from neo_tui.core.snapshot import Snapshot
 
-_embedder_option = click.option(
-    "--embedder",
-    type=click.Choice(["local", "endpoint", "off"]),
-    help="Default: local. The endpoint is the deployment's own model server.",
+def _setting_option(flag: str, setting: Setting[Any]) -> Any:
+    return click.option(flag, type=click_type(setting.kind), help=f"{setting.help}. Default: {setting.default}.")
+
+
+_embedder_option = _setting_option("--embedder", EMBEDDER)
+_model_option = _setting_option("--model", MODEL)
+_min_count_option = _setting_option("--min-count", FAQ_MIN_COUNT)
+_threshold_option = _setting_option("--threshold", SIMILARITY_THRESHOLD)
+_since_option = click.option(
+    "--since", type=click_type(kinds.TEXT), help="Count only questions since a time, or a time ago such as 7d."
 )
-_model_option = click.option("--model", help="The local model: a name on the Hugging Face hub, or a folder.")
-_min_count_option = click.option("--min-count", type=click.IntRange(min=1), help="How often makes a FAQ. Default: 3.")
-_threshold_option = click.option(
-    "--threshold", type=click.FloatRange(0, 1, min_open=True), help="The cosine that joins wordings. Default: 0.75."
-)
 
 
-def _grouped(
-    deployment: "Deployment", threshold: float | None, progress_lines: bool = False
-) -> tuple["Snapshot", list[str]]:
-    from neo_tui.services.snapshots import read_snapshot, with_settings
+def _answer(job: Job, report: Report, given: Mapping[str, Any]) -> tuple[Snapshot, Answer[Json]]:
+    """Embed what is new, and answer the report from the fresh grouping."""
     from neo_tui.topics.questions.embedding import group_by_meaning
-    from neo_tui.topics.questions.source import QUESTION_SOURCES
 
-    if threshold is not None and math.isnan(threshold):
-        raise UsageError("--threshold must be a number")
+    since = None if given["since"] is None else parse_time(given["since"], job.moment.now)
     # Trying out another threshold must not change what the monitor shows.
-    share = threshold in (None, deployment.settings.similarity_threshold)
-    deployment = with_settings(deployment, similarity_threshold=threshold)
-    as_lines = nullcontext(lambda done, total: click.echo(f"progress {done} {total}", err=True))
-    with as_lines if progress_lines else progress_bar("Embedding") as advance:
-        snapshot, notes = group_by_meaning(
-            deployment, read_snapshot(deployment, QUESTION_SOURCES), advance, share=share
-        )
+    share = given["threshold"] in (None, job.deployment.settings[SIMILARITY_THRESHOLD])
+    job = job.on(job.deployment.with_settings({SIMILARITY_THRESHOLD: given["threshold"]}))
+    with progress_bar("Embedding") as advance:
+        snapshot, notes = group_by_meaning(job.deployment, job.read(*QUESTION_SOURCES), advance, share=share)
     for note in notes:
         warn(note)
-    return snapshot, notes
+    snapshot = narrowed(snapshot, since)
+    answer = answer_from(job, report, snapshot, {"limit": given.get("limit")})
+    answer.document["problems"] += notes
+    return snapshot, answer
+
+
+def _locate(invocation: Invocation, given: Mapping[str, Any]) -> Deployment:
+    return invocation.locate({FAQ_MIN_COUNT: given["min_count"], EMBEDDER: given["embedder"], MODEL: given["model"]})
 
 
 @click.command()
-@click.option("--limit", type=click.IntRange(min=1), default=25, help="How many to list. Default: 25.")
+@click.option("--limit", type=click_type(kinds.WHOLE), help=f"How many to list. Default: {reports.DEFAULT_LIMIT}.")
+@_since_option
 @_min_count_option
 @_threshold_option
 @_embedder_option
 @_model_option
 @click.option("--save", is_flag=True, help="Write them to kb_query_faqs, until Neo's next rebuild.")
 @click.option("--allow-skipped", is_flag=True, help="Save even though some input could not be used.")
-@click.option("--progress-lines", is_flag=True, hidden=True)
 @yes_option
 @common_options
-def faqs(
-    invocation: Invocation,
-    limit: int,
-    min_count: int | None,
-    threshold: float | None,
-    embedder: str | None,
-    model: str | None,
-    save: bool,
-    allow_skipped: bool,
-    progress_lines: bool,
-    yes: bool,
-) -> int:
+def faqs(invocation: Invocation, save: bool, allow_skipped: bool, yes: bool, **given: Any) -> int:
     """List what agents ask most, grouped by meaning."""
-    from neo_tui.topics.questions import views as questions
-    from neo_tui.views import documents
+    from neo_tui.topics.questions.save_action import SAVE_FAQS
 
-    deployment = invocation.locate(faq_min_count=min_count, embedder=embedder, model=model)
-    if save and yes:
-        invocation.journal(deployment).writable_state_dir()
-    snapshot, notes = _grouped(deployment, threshold, progress_lines)
-    document, found = documents.faqs_document(snapshot, limit, notes), snapshot.questions.value
+    deployment = _locate(invocation, given)
+    with invocation.context(deployment) as job:
+        if save and yes:
+            refuse_if_off(job, SAVE_FAQS)  # before the embedding, which can take minutes
+        snapshot, answer = _answer(job, reports.faqs, given)
     if save:
-        document["saved"] = _save(invocation, deployment, snapshot, yes=yes, allow_skipped=allow_skipped)
-        emit(invocation.as_json, document, lambda: ["Saved."] * document["saved"])
-    else:
-        emit(
-            invocation.as_json,
-            document,
-            lambda: [questions.faqs_listing(snapshot, found.faqs[:limit] if found else ())],
-        )
-    return int(found is None)
-
-
-def _save(
-    invocation: Invocation, deployment: "Deployment", snapshot: "Snapshot", *, yes: bool, allow_skipped: bool
-) -> bool:
-    import asyncio
-
-    from neo_tui.topics.questions.save_faqs import apply_save, plan_save
-    from neo_tui.views.plans import save_plan
-
-    plan = plan_save(snapshot)
-    if plan.skipped and not allow_skipped:
-        raise NeoTuiError(f"{'; '.join(plan.skipped)}. The saved table stays as it is, unless you pass --allow-skipped")
-    if saved := confirmed(
-        save_plan(plan), "Save?", yes=yes, as_json=invocation.as_json, refusal=deployment.why_no_actions
-    ):
-        asyncio.run(apply_save(invocation.journal(deployment), plan))
-    return saved
+        answers = {"snapshot": snapshot, "allow_skipped": allow_skipped}
+        _, outcome = carry_out(invocation, SAVE_FAQS, answers, yes=yes, deployment=deployment)
+        is_saved = outcome is not None and outcome.state == FINISHED
+        said = [outcome.message] if outcome else []
+        answer = Answer(answer.document | {"saved": is_saved}, lambda: said, 1 if outcome and not is_saved else 0)
+    return print_answer(answer, invocation.as_json)
 
 
 @click.command()
+@_since_option
 @_min_count_option
 @_threshold_option
 @_embedder_option
 @_model_option
 @common_options
-def gaps(
-    invocation: Invocation, min_count: int | None, threshold: float | None, embedder: str | None, model: str | None
-) -> int:
+def gaps(invocation: Invocation, **given: Any) -> int:
     """List frequent questions that no guide covers."""
-    from neo_tui.topics.questions import views as questions
-    from neo_tui.views import documents
-
-    snapshot, notes = _grouped(invocation.locate(faq_min_count=min_count, embedder=embedder, model=model), threshold)
-    emit(invocation.as_json, documents.gaps_document(snapshot, notes), lambda: [questions.gaps_listing(snapshot)])
-    return int(snapshot.questions.value is None)
+    with invocation.context(_locate(invocation, given)) as job:
+        _, answer = _answer(job, reports.gaps, given)
+    return print_answer(answer, invocation.as_json)
 
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
+@click.option("--encoding", help="The file's encoding, such as utf-8 or cp1252. Default: it is detected.")
 @_embedder_option
 @_model_option
 @common_options
-def calibrate(invocation: Invocation, file: Path, embedder: str | None, model: str | None) -> None:
+def calibrate(
+    invocation: Invocation, file: Path, encoding: str | None, embedder: str | None, model: str | None
+) -> None:
     """Score each threshold on a JSONL or CSV file of {group, text}."""
     from neo_tui.topics.questions import embedding
-    from neo_tui.topics.questions.views import calibration_listing
+    from neo_tui.topics.questions.calibration import read_labelled
 
+    deployment = invocation.locate({EMBEDDER: embedder, MODEL: model}, required=False)
+    rows, notes = read_labelled(file, encoding)
+    for note in notes:
+        warn(note)
     with progress_bar("Embedding") as advance:
-        scores = embedding.calibrate(invocation.locate(required=False, embedder=embedder, model=model), file, advance)
+        scores = embedding.calibrate(deployment, rows, advance)
     best = max(scores, key=lambda score: (score.f1, score.threshold))
     document = {"thresholds": [score._asdict() for score in scores], "best": best._asdict()}
     emit(invocation.as_json, document, lambda: [calibration_listing(scores, best)])

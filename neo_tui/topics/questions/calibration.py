@@ -2,13 +2,17 @@
 
 import csv
 import io
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from neo_tui.core.errors import NeoTuiError, Unreadable
-from neo_tui.io.files import decode, numbered_lines, parse_json, read_bytes
+import charset_normalizer
+
+from neo_tui.core.errors import NeoTuiError, Unreadable, UsageError
+from neo_tui.core.text import counted
+from neo_tui.io.files import numbered_lines, parse_json, read_bytes
 from neo_tui.topics.questions.model import Score
 from neo_tui.topics.questions.source import MAX_QUESTION_CHARS
 from neo_tui.topics.questions.wording import normalise
@@ -17,6 +21,8 @@ _HEADER_WITHIN_LINES = 20
 
 
 class Labelled(NamedTuple):
+    """A question, and the group in which it belongs."""
+
     group: str
     text: str
 
@@ -70,15 +76,35 @@ def _labelled(place: str, record: object) -> Labelled:
 
 
 def _group_name(group: str | float) -> str:
-    return " ".join(str(int(group) if isinstance(group, float) and group.is_integer() else group).split())
+    """Labels that read the same are one group, whatever their case, spacing or Unicode form."""
+    spelled = str(int(group) if isinstance(group, float) and group.is_integer() else group)
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", spelled).casefold()).split())
 
 
-def read_labelled(path: Path) -> list[Labelled]:
+def _detected_encoding(data: bytes) -> str:
+    # Without this list, a short German file from a spreadsheet is taken for one in a far rarer encoding.
+    if match := charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best():
+        return match.encoding
+    raise Unreadable("its encoding cannot be told; name it, as in `--encoding utf-8`")
+
+
+def _decoded(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
+    """The text, and what the operator should know about how it was read."""
+    used = encoding or (_detected_encoding(data) if data else "utf_8")
     try:
-        data = read_bytes(path)
-        text = decode(data)
-        if "\ufffd" in text and "\ufffd".encode() not in data and b"\0" not in data:
-            text = data.decode("cp1252", "replace")  # what a spreadsheet's plain "CSV" is on Windows
+        text = data.decode(used, "replace")
+    except (LookupError, ValueError):
+        raise UsageError(f"--encoding: {encoding!r} is not a text encoding; try utf-8, utf-16 or cp1252") from None
+    notes = [] if encoding or used == "utf_8" else [f"read as {used}; if that is wrong, pass --encoding"]
+    if replaced := text.count("\ufffd") - data.decode(used, "ignore").count("\ufffd"):
+        notes.append(f"{counted(replaced, 'character')} could not be read as {used}")
+    return text.lstrip("\ufeff").rstrip("\x1a"), notes
+
+
+def read_labelled(path: Path, encoding: str | None = None) -> tuple[list[Labelled], list[str]]:
+    """The labelled texts, and notes for the operator."""
+    try:
+        text, notes = _decoded(read_bytes(path), encoding)
         is_json = text.lstrip().startswith(("{", "[")) or path.suffix.lower() in (".json", ".jsonl")
         records = _json_records(text) if is_json else _csv_records(text)
         rows = [_labelled(place, record) for place, record in records]
@@ -86,7 +112,7 @@ def read_labelled(path: Path) -> list[Labelled]:
         raise NeoTuiError(f"{path}: {error}") from None
     if not _pairs(row.group for row in rows):
         raise NeoTuiError(f"{path}: no group has two texts, so there is nothing to measure")
-    return rows
+    return rows, [f"{path}: {note}" for note in notes]
 
 
 def _pairs(labels: Iterable[Hashable]) -> int:

@@ -14,11 +14,15 @@ STRONG = 0.5
 
 
 class Concept(NamedTuple):
+    """One node of the documentation's concept graph."""
+
     id: str
     name: str
     aliases: tuple[str, ...]
     description: str
     has_guide: bool
+    guides: tuple[str, ...] = ()
+    """The files that explain it."""
 
     @property
     def passage(self) -> str:
@@ -32,14 +36,18 @@ class Match(NamedTuple):
 
 
 def parse_concepts(nodes: Iterable[Json], edges: Iterable[Json]) -> list[Concept]:
-    guided = {values.text(edge.get("source")) for edge in edges if edge.get("type") == "EXPLAINED_BY"}
+    guides: defaultdict[str | None, list[str | None]] = defaultdict(list)
+    for edge in edges:
+        if edge.get("type") == "EXPLAINED_BY":
+            guides[values.text(edge.get("source"))].append(values.text(edge.get("target")))
     return [
         Concept(
             id=concept_id,
             name=values.text(node.get("name")) or concept_id,
             aliases=values.texts(node.get("aliases")),
             description=values.text(node.get("description")) or "",
-            has_guide=concept_id in guided,
+            has_guide=concept_id in guides,
+            guides=tuple(guide.removeprefix("file:") for guide in guides.get(concept_id, ()) if guide),
         )
         for node in nodes
         if (concept_id := values.text(node.get("id"))) and node.get("tier") != 0
@@ -47,6 +55,8 @@ def parse_concepts(nodes: Iterable[Json], edges: Iterable[Json]) -> list[Concept
 
 
 class ConceptIndex:
+    """The concepts, indexed by the words of their names and descriptions."""
+
     def __init__(self, concepts: Iterable[Concept]) -> None:
         self.concepts = {concept.id: concept for concept in concepts}
         self._titles = {

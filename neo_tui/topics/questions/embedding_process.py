@@ -1,49 +1,101 @@
-"""Runs `neo-tui faqs` as a child, so that the monitor's own process never loads a model."""
+"""Both ends of the child process that embeds for the monitor.
 
-import asyncio
-import contextlib
+The child reads its task as JSON from stdin, and answers with one JSON object a line: `progress`, and then `notes`
+or `error`.
+"""
+
+import json
+import os
+import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
 
-from neo_tui.core.errors import NeoTuiError
+from neo_tui.core import values
+from neo_tui.core.context import Context
+from neo_tui.core.deployment import STATE_DIR, Deployment, Location
+from neo_tui.core.errors import NeoTuiError, explain
+from neo_tui.core.settings import Settings
+from neo_tui.core.values import Json
+from neo_tui.topics.questions.concepts import Concept
+from neo_tui.topics.questions.embedding import make_grouping
+from neo_tui.topics.questions.settings import (
+    EMBEDDER,
+    ENDPOINT_HOST,
+    ENDPOINT_KEY,
+    ENDPOINT_MODEL,
+    MODEL,
+    MULTILINGUAL,
+    SIMILARITY_THRESHOLD,
+)
+
+_POLL_SECONDS = 0.1
 
 
-class EmbeddingProcess:
-    def __init__(self, place_arguments: Sequence[str], environ: Mapping[str, str]) -> None:
-        # -P: a checkout's own folders must not shadow our imports.
-        self._command = [sys.executable, "-P", "-m", "neo_tui", "faqs", "--progress-lines", *place_arguments]
-        self._environ = {**environ, "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-        self._child: asyncio.subprocess.Process | None = None
-        self._is_cancelled = False
+def _task(deployment: Deployment, counts: Mapping[str, int], concepts: Sequence[Concept]) -> Json:
+    settings = (EMBEDDER, MODEL, MULTILINGUAL, SIMILARITY_THRESHOLD, ENDPOINT_HOST, ENDPOINT_MODEL)
+    return {
+        "stateDir": str(deployment.state_dir),
+        "settings": {setting.key: deployment.settings[setting] for setting in settings},
+        "secrets": {ENDPOINT_KEY.key: deployment.secrets[ENDPOINT_KEY]},
+        "counts": counts,
+        "concepts": concepts,
+    }
 
-    async def run(self, on_progress: Callable[[int, int], None]) -> str:
-        """How it ended, in words for the operator."""
-        nowhere, said, self._is_cancelled = asyncio.subprocess.DEVNULL, "", False
-        child = self._child = await asyncio.create_subprocess_exec(
-            *self._command, stdin=nowhere, stdout=nowhere, stderr=asyncio.subprocess.PIPE, env=self._environ
-        )
+
+def group_in_another_process(context: Context, counts: Mapping[str, int], concepts: Sequence[Concept]) -> list[str]:
+    """Group the wordings and cache the result, and give notes for the operator."""
+    task = json.dumps(_task(context.deployment, counts, concepts)).encode()
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],  # -P: a checkout's own folders must not shadow our imports
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env={**os.environ, "HF_HUB_DISABLE_PROGRESS_BARS": "1"},
+    )
+    with child, ThreadPoolExecutor(1) as threads:
+        conversation = threads.submit(_converse, child, task, context)
         try:
-            assert child.stderr
-            async for data in child.stderr:
-                match data.decode(errors="replace").split():
-                    case ["progress", done, total]:
-                        on_progress(int(done), int(total))
-                    case ["neo-tui:", *words]:
-                        said = " ".join(words)
-            failed = await child.wait()
+            while wait([conversation], _POLL_SECONDS).not_done:
+                context.stop_if_cancelled()
         finally:
-            self._stop()
-        if self._is_cancelled:
-            return "Cancelled. What was embedded so far is kept."
-        if failed:
-            raise NeoTuiError(said or "embedding failed; run `neo-tui faqs` to see why")
-        return said or "Questions are grouped by meaning."
+            child.terminate()
+    answer = conversation.result()
+    if "notes" not in answer:
+        raise NeoTuiError(answer.get("error") or "embedding failed; run `neo-tui faqs` to see why")
+    return list(answer["notes"])
 
-    def cancel(self) -> None:
-        self._is_cancelled = True
-        self._stop()
 
-    def _stop(self) -> None:
-        if self._child and self._child.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                self._child.terminate()
+def _converse(child: "subprocess.Popen[bytes]", task: bytes, context: Context) -> Json:
+    assert child.stdin
+    assert child.stdout
+    with suppress(BrokenPipeError), child.stdin:
+        child.stdin.write(task)
+    for line in child.stdout:
+        with suppress(ValueError):  # a library may print something of its own
+            if "progress" not in (message := values.mapping(json.loads(line))):
+                return message
+            context.progress(*message["progress"])
+    return {}
+
+
+def _serve() -> None:
+    def say(**message: object) -> None:
+        print(json.dumps(message), flush=True)
+
+    task = json.load(sys.stdin)
+    state_dir = {STATE_DIR.name: Location((Path(task["stateDir"]),))}
+    deployment = Deployment(None, state_dir, Settings(task["settings"]), Settings(task["secrets"]))
+    concepts = [Concept(*fields) for fields in task["concepts"]]
+    try:
+        _, notes = make_grouping(deployment, task["counts"], concepts, lambda *done: say(progress=done), share=True)
+    except (NeoTuiError, OSError) as error:
+        say(error=explain(error))
+    else:
+        say(notes=notes)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,7 +1,7 @@
 """Turns logged questions into FAQs, given which wordings belong together."""
 
 import hashlib
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,19 +17,44 @@ QUESTION_TOOLS = ("ask_knowledge_base", "query_documents")
 GAP_TAG = "[KB_DEMAND_GAP]"
 
 
+class Asking(NamedTuple):
+    """One time that a question was asked."""
+
+    at: int
+    has_failed: bool
+    asker: int | None
+    """A number that stands for the caller, or None if Neo did not identify one. The name stays in the reader."""
+
+
 class Wording(NamedTuple):
-    """One exact text, with the sorted times at which it was asked and at which it failed."""
+    """One exact text, and each time that it was asked, oldest first."""
 
     text: str
     normalised: str
-    asked_at: tuple[int, ...]
-    failed_at: tuple[int, ...]
+    askings: tuple[Asking, ...]
+
+    @property
+    def times_asked(self) -> int:
+        return len(self.askings)
+
+    @property
+    def failures(self) -> int:
+        return sum(asking.has_failed for asking in self.askings)
+
+    def count_until(self, instant: int) -> int:
+        return bisect_right(self.askings, instant, key=lambda asking: asking.at)
 
     def within(self, since: int, until: int) -> "Wording":
-        asked, failed = (
-            times[bisect_left(times, since) : bisect_right(times, until)] for times in (self.asked_at, self.failed_at)
-        )
-        return self._replace(asked_at=asked, failed_at=failed)
+        return self._replace(askings=self.askings[self.count_until(since - 1) : self.count_until(until)])
+
+
+class KbCall(NamedTuple):
+    """One call of any Knowledge Base tool."""
+
+    at: int
+    tool: str
+    has_failed: bool
+    duration_ms: int | None
 
 
 @dataclass(frozen=True)
@@ -45,11 +70,15 @@ class Grouping:
 
 @dataclass(frozen=True)
 class Faq:
+    """Wordings that ask the same thing."""
+
     cluster_id: str
     variants: tuple[Wording, ...]
     """The canonical wording first."""
     count: int
     failures: int
+    askers: int | None
+    """How many different callers asked it. None if Neo identified none of them."""
     first_seen: int
     last_seen: int
     matches: tuple[Match, ...] | None
@@ -65,17 +94,31 @@ class Faq:
             return None
         return bool(self.matches) and self.matches[0].score >= STRONG and self.matches[0].concept.has_guide
 
+    @property
+    def guides(self) -> tuple[str, ...]:
+        """The files that cover it."""
+        return self.matches[0].concept.guides if self.matches and self.covered else ()
+
 
 @dataclass(frozen=True)
 class Questions:
+    """What the Knowledge Base was asked, and the FAQs that follow from it."""
+
     wordings: tuple[Wording, ...]
     faqs: tuple[Faq, ...]
     min_count: int
     threshold: float
     method: str
     not_embedded: int
-    last_call_at: int | None
-    """Of any Knowledge Base tool: a sign that agents are awake."""
+    recent_calls: tuple[KbCall, ...]
+    """Newest first."""
+    since: int | None = None
+    """The start of the period that is counted, unless that is the whole log."""
+
+    @property
+    def last_call_at(self) -> int | None:
+        """Of any Knowledge Base tool: a sign that agents are awake."""
+        return self.recent_calls[0].at if self.recent_calls else None
 
     @cached_property
     def gaps(self) -> tuple[Faq, ...]:
@@ -96,7 +139,7 @@ def wordings_within(wordings: Sequence[Wording], since: int, until: int | None) 
     if not since and until is None:
         return tuple(wordings)
     clipped = (wording.within(since, END_OF_TIME if until is None else until) for wording in wordings)
-    return tuple(wording for wording in clipped if wording.asked_at)
+    return tuple(wording for wording in clipped if wording.askings)
 
 
 def _build_faqs(
@@ -112,9 +155,9 @@ def _build_faqs(
         groups[clusters.get(wording.normalised, wording.normalised)].append(wording)
     faqs = []
     for variants in groups.values():
-        if (count := sum(len(wording.asked_at) for wording in variants)) < min_count:
+        if (count := sum(wording.times_asked for wording in variants)) < min_count:
             continue
-        variants.sort(key=lambda wording: (-len(wording.asked_at), -len(wording.text), wording.text))
+        variants.sort(key=lambda wording: (-wording.times_asked, -len(wording.text), wording.text))
         canonical = variants[0]
         cosines = grouping.cosines.get(canonical.normalised, {}) if grouping else {}
         faqs.append(
@@ -122,9 +165,10 @@ def _build_faqs(
                 cluster_id=hashlib.sha256(canonical.normalised.encode(errors="replace")).hexdigest(),
                 variants=tuple(variants),
                 count=count,
-                failures=sum(len(wording.failed_at) for wording in variants),
-                first_seen=min(wording.asked_at[0] for wording in variants),
-                last_seen=max(wording.asked_at[-1] for wording in variants),
+                failures=sum(wording.failures for wording in variants),
+                askers=len({asking.asker for wording in variants for asking in wording.askings} - {None}) or None,
+                first_seen=min(wording.askings[0].at for wording in variants),
+                last_seen=max(wording.askings[-1].at for wording in variants),
                 matches=concepts.match(canonical.text, cosines, concept_limit) if concepts else None,
             )
         )
@@ -136,7 +180,8 @@ def assemble_questions(
     grouping: Grouping | None,
     concepts: ConceptIndex | None,
     settings: Settings,
-    last_call_at: int | None,
+    recent_calls: tuple[KbCall, ...],
+    since: int | None = None,
 ) -> Questions:
     if grouping and (grouping.threshold != settings[SIMILARITY_THRESHOLD] or settings[EMBEDDER] == "off"):
         grouping = None
@@ -148,5 +193,6 @@ def assemble_questions(
         threshold=settings[SIMILARITY_THRESHOLD],
         method="semantic" if grouping else "exact",
         not_embedded=len(texts.difference(grouping.clusters) if grouping else texts),
-        last_call_at=last_call_at,
+        recent_calls=recent_calls,
+        since=since,
     )

@@ -1,5 +1,7 @@
 """FAQs and documentation gaps as JSON, and their MCP tools. The commands embed first, so `cli.questions` has them."""
 
+from collections.abc import Sequence
+
 from typing_extensions import TypedDict
 
 from neo_tui.core import kinds
@@ -7,12 +9,14 @@ from neo_tui.core.context import Context
 from neo_tui.core.field import Field
 from neo_tui.core.report import Answer, report
 from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.times import iso_or_none
 from neo_tui.topics.questions.concepts_source import CONCEPTS
-from neo_tui.topics.questions.grouping_source import GROUPING
-from neo_tui.topics.questions.model import GAP_TAG, Faq, Questions, wordings_within
+from neo_tui.topics.questions.model import GAP_TAG, Faq, Questions
 from neo_tui.topics.questions.settings import FAQ_MIN_COUNT, SIMILARITY_THRESHOLD
-from neo_tui.topics.questions.source import QUESTION_SOURCES, QUESTIONS, regrouped
+from neo_tui.topics.questions.source import QUESTION_SOURCES, QUESTIONS, narrowed
 from neo_tui.topics.questions.views import faqs_listing, gaps_listing
+
+DEFAULT_LIMIT = 25
 
 
 class FaqJson(TypedDict):
@@ -29,12 +33,22 @@ class FaqJson(TypedDict):
     similarityThreshold: float
 
 
+class FaqDetailJson(TypedDict):
+    """What Neo's own shape of a FAQ has no place for."""
+
+    askers: int | None
+    guides: list[str]
+
+
 class FaqsJson(TypedDict):
     count: int | None
     minCount: int
     similarityThreshold: float
     method: str
     faqs: list[FaqJson] | None
+    total: int | None
+    since: str | None
+    details: dict[str, FaqDetailJson]
 
 
 class GapJson(TypedDict):
@@ -49,6 +63,9 @@ class GapsJson(TypedDict):
     gaps: list[GapJson] | None
     coverageKnown: bool
     method: str
+    total: int | None
+    since: str | None
+    details: dict[str, FaqDetailJson]
 
 
 def _concept_ids(faq: Faq) -> list[str] | None:
@@ -57,7 +74,11 @@ def _concept_ids(faq: Faq) -> list[str] | None:
 
 def _emptiness(snapshot: Snapshot) -> list[str]:
     questions = snapshot[QUESTIONS].value
-    return ["the question log is empty"] if questions and not questions.wordings else []
+    return ["the question log is empty"] if questions and not questions.wordings and not questions.since else []
+
+
+def _details(faqs: Sequence[Faq]) -> dict[str, FaqDetailJson]:
+    return {faq.cluster_id: {"askers": faq.askers, "guides": list(faq.guides)} for faq in faqs}
 
 
 def _faq(faq: Faq, questions: Questions) -> FaqJson:
@@ -85,11 +106,15 @@ def faqs_document(snapshot: Snapshot, limit: int) -> FaqsJson:
         "similarityThreshold": snapshot.settings[SIMILARITY_THRESHOLD],
         "method": questions.method if questions else "exact",
         "faqs": faqs,
+        "total": len(questions.faqs) if questions else None,
+        "since": iso_or_none(questions.since if questions else None),
+        "details": _details(questions.faqs[:limit] if questions else ()),
     }
 
 
-def gaps_document(snapshot: Snapshot) -> GapsJson:
+def gaps_document(snapshot: Snapshot, limit: int | None) -> GapsJson:
     questions = snapshot[QUESTIONS].value
+    shown = questions.gaps[:limit] if questions else ()
     gaps: list[GapJson] = [
         {
             "tag": GAP_TAG,
@@ -98,13 +123,19 @@ def gaps_document(snapshot: Snapshot) -> GapsJson:
             "count": faq.count,
             "relatedConceptIds": _concept_ids(faq),
         }
-        for faq in (questions.gaps if questions else ())
+        for faq in shown
     ]
     return {
         "gaps": gaps if questions else None,
         "coverageKnown": snapshot[CONCEPTS].value is not None,
         "method": questions.method if questions else "exact",
+        "total": len(questions.gaps) if questions else None,
+        "since": iso_or_none(questions.since if questions else None),
+        "details": _details(shown),
     }
+
+
+_SINCE = Field("since", kinds.COUNT, "Count only questions from this epoch millisecond on", mcp_name="sinceTimestamp")
 
 
 @report(
@@ -112,35 +143,37 @@ def gaps_document(snapshot: Snapshot) -> GapsJson:
     tool="list_agent_faqs",
     sources=QUESTION_SOURCES,
     fields=[
-        Field("limit", kinds.WHOLE, "How many to list", 25, mcp_name="limit"),
+        Field("limit", kinds.WHOLE, "How many to list", DEFAULT_LIMIT, mcp_name="limit"),
         Field(
-            "min_count", kinds.WHOLE, "How often a question must be asked", setting=FAQ_MIN_COUNT, mcp_name="minCount"
+            "min_count", kinds.COUNT, "How often a question must be asked", setting=FAQ_MIN_COUNT, mcp_name="minCount"
         ),
         Field("refresh", kinds.SWITCH, "Changes nothing, since every answer is fresh", False, mcp_name="refresh"),
-        Field(
-            "since", kinds.COUNT, "Count only questions from this epoch millisecond on", 0, mcp_name="sinceTimestamp"
-        ),
+        _SINCE,
     ],
 )
-def faqs(context: Context, snapshot: Snapshot, limit: int, refresh: bool = False, since: int = 0) -> Answer[FaqsJson]:
+def faqs(context: Context, snapshot: Snapshot, limit: int, refresh: bool, since: int | None) -> Answer[FaqsJson]:
     """List what agents ask the Knowledge Base most."""
-    if since and (asked := snapshot[QUESTIONS].value):
-        snapshot = regrouped(snapshot, wordings_within(asked.wordings, since, None), snapshot[GROUPING].value)
-    found = snapshot[QUESTIONS].value
+    counted = narrowed(snapshot, since)
     return Answer(
-        faqs_document(snapshot, limit),
-        lambda: [faqs_listing(snapshot, found.faqs[:limit] if found else ())],
-        int(found is None),
-        _emptiness(snapshot),
+        faqs_document(counted, limit),
+        lambda: [faqs_listing(counted, limit, remedy="")],
+        0 if counted.has(QUESTIONS) else 1,
+        _emptiness(counted),
     )
 
 
-@report(None, tool="list_demand_gaps", sources=QUESTION_SOURCES)
-def gaps(context: Context, snapshot: Snapshot) -> Answer[GapsJson]:
+@report(
+    None,
+    tool="list_demand_gaps",
+    sources=QUESTION_SOURCES,
+    fields=[Field("limit", kinds.WHOLE, "How many to list; by default, all", mcp_name="limit"), _SINCE],
+)
+def gaps(context: Context, snapshot: Snapshot, limit: int | None, since: int | None) -> Answer[GapsJson]:
     """List the frequent questions that no guide covers."""
+    counted = narrowed(snapshot, since)
     return Answer(
-        gaps_document(snapshot),
-        lambda: [gaps_listing(snapshot)],
-        int(snapshot[QUESTIONS].value is None),
-        _emptiness(snapshot),
+        gaps_document(counted, limit),
+        lambda: [gaps_listing(counted)],
+        0 if counted.has(QUESTIONS) else 1,
+        _emptiness(counted),
     )

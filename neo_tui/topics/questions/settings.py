@@ -2,9 +2,10 @@
 
 from neo_tui.core import kinds
 from neo_tui.core.settings import Setting
+from neo_tui.core.times import HOUR
 
 FAQ_MIN_COUNT = Setting(
-    "questions.min_count", kinds.WHOLE, 3, "How often a question must be asked to be a FAQ", "NEO_KB_FAQ_MIN_COUNT"
+    "questions.min_count", kinds.COUNT, 3, "How often a question must be asked to be a FAQ", "NEO_KB_FAQ_MIN_COUNT"
 )
 CONCEPT_LIMIT = Setting(
     "questions.concept_limit", kinds.WHOLE, 5, "How many concepts are listed for each FAQ", "NEO_KB_FAQ_CONCEPT_LIMIT"
@@ -43,4 +44,7 @@ ENDPOINT_KEY = Setting(
     "NEO_OPENAI_COMPATIBLE_API_KEY",
     is_secret=True,
     in_config_file=False,
+)
+KB_FAILING_WITHIN = Setting(
+    "questions.failing_within", kinds.DURATION, HOUR, "How recent the last of the Knowledge Base's failures must be"
 )

@@ -1,92 +1,118 @@
 """FAQs and documentation gaps."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from neo_tui.core.reading import State
-from neo_tui.core.screen import Page
+from neo_tui.core.screen import Page, Query
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.text import counted
-from neo_tui.core.times import DAY, midnight, stamp
-from neo_tui.core.view.model import Cell, Column, Drawing, Line, Listing, Row, Span, Tone
-from neo_tui.core.view.parts import MOST_ROWS, field, figure, muted, sparkline, trouble, when
+from neo_tui.core.text import counted, listed
+from neo_tui.core.times import DAY, midnight, roughly, stamp, zoned
+from neo_tui.core.view.model import Cell, Column, LazyRows, Line, Listing, Row, Span, Tone
+from neo_tui.core.view.parts import field, figure, muted, sparkline, trouble, when
 from neo_tui.topics.questions.concepts_source import CONCEPTS
 from neo_tui.topics.questions.grouping_source import GROUPING
 from neo_tui.topics.questions.model import GAP_TAG, Faq, Questions, Score
+from neo_tui.topics.questions.settings import EMBEDDER
 from neo_tui.topics.questions.source import QUESTIONS
 
 _TREND_DAYS = 10
+_ASKED = Column("Asked", numeric=True)
+_FAILED = Column("Failed", numeric=True, extra=True)
 _COLUMNS = (
     Column("Question"),
-    Column("Asked", 5, numeric=True),
-    Column("Failed", 6, numeric=True),
-    Column("Wordings", 8, numeric=True, needs=130),
-    Column(f"{_TREND_DAYS} days", _TREND_DAYS),
-    Column("Guide", 7),
-    Column("Best concept", 22, needs=110),
-    Column("Last asked", 11, needs=140),
+    _ASKED,
+    Column("Askers", numeric=True),
+    Column("Guide", 7, keeps_end=True),
+    _FAILED,
+    Column(f"{_TREND_DAYS} days", _TREND_DAYS, extra=True),
+    Column("Best concept", extra=True),
+    Column("Wordings", numeric=True, extra=True),
+    Column("Last asked", extra=True),
 )
 
 
-def _coverage(faq: Faq) -> Span:
+def _coverage(faq: Faq, gap: str = "GAP") -> Span:
+    """The covering guide by its file's name, where that is known."""
     if faq.covered is None:
         return muted("unknown")
-    return Span("covered", Tone.OK) if faq.covered else Span("GAP", Tone.WARNING)
+    if not faq.covered:
+        return Span(gap, Tone.WARNING)
+    return muted(faq.guides[0].rpartition("/")[2] if faq.guides else "covered")
 
 
-def _trend(faq: Faq, today: int) -> Drawing:
-    def draw(width: int) -> Line:
-        edges = [today + DAY * (1 - back) - 1 for back in range(_TREND_DAYS, -1, -1)]
-        asked = [sum(bisect_right(wording.asked_at, edge) for wording in faq.variants) for edge in edges]
-        counts = [asked[day + 1] - asked[day] for day in range(_TREND_DAYS)]
-        days = sparkline(counts, max(*counts, 3) * 4 / 3)  # short of full height, so that rows do not touch
-        return [muted("·") if bar == " " else Span(bar, Tone.ACCENT) for bar in days]
-
-    return draw
+def _trend(faq: Faq, today: int) -> Line:
+    edges = [today + DAY * (1 - back) - 1 for back in range(_TREND_DAYS, -1, -1)]
+    asked = [sum(wording.count_until(edge) for wording in faq.variants) for edge in edges]
+    counts = [after - before for before, after in pairwise(asked)]
+    days = sparkline(counts, max(*counts, 3) * 4 / 3)  # short of full height, so that rows do not touch
+    return [muted("·") if bar == " " else Span(bar, Tone.ACCENT) for bar in days]
 
 
-def faq_rows(faqs: Sequence[Faq], today: int) -> list[Row]:
-    return [
-        Row(
-            faq.cluster_id,
-            (
-                faq.question,
-                figure(faq.count),
-                figure(faq.failures, tone=Tone.WARNING if faq.failures else Tone.MUTED),
-                figure(len(faq.variants)),
-                _trend(faq, today),
-                _coverage(faq),
-                faq.matches[0].concept.id if faq.matches else muted("-"),
-                when(faq.last_seen, today),
-            ),
+def _rows(faqs: Sequence[Faq], today: int, gap: str) -> LazyRows:
+    def row(faq: Faq) -> Row:
+        cells = (
+            faq.question,
+            figure(faq.count),
+            figure(faq.askers),
+            _coverage(faq, gap),
+            figure(faq.failures, tone=Tone.WARNING if faq.failures else Tone.MUTED),
+            _trend(faq, today),
+            faq.matches[0].concept.id if faq.matches else muted("-"),
+            figure(len(faq.variants)),
+            when(faq.last_seen, today),
         )
-        for faq in faqs[:MOST_ROWS]
+        return Row(faq.cluster_id, cells, opens=Query("Frequent question", lambda context: faq_page(faq)))
+
+    return LazyRows(faqs, row, lambda faq: faq.cluster_id)
+
+
+def _status(questions: Questions, now: int) -> Line:
+    period = "all time" if questions.since is None else f"last {roughly(now - questions.since)}"
+    if questions.method == "exact":
+        return [Span(f"{period} · "), Span("exact repeats only", Tone.WARNING if questions.wordings else Tone.MUTED)]
+    waiting = f", {questions.not_embedded:,} new grouped exactly" if questions.not_embedded else ""
+    return [Span(f"{period} · by meaning at {questions.threshold:g}{waiting}")]
+
+
+def _roughness(snapshot: Snapshot, questions: Questions, remedy: str) -> list[Cell]:
+    """A question that is asked in ten ways counts as ten rare ones until they are embedded."""
+    if questions.not_embedded * 2 <= len(questions.wordings) and (
+        questions.method != "exact" or not questions.wordings
+    ):
+        return []
+    what = "Nothing is" if questions.method == "exact" else "Most questions are not"
+    advice = "The embedder is off." if snapshot.settings[EMBEDDER] == "off" else remedy
+    return [
+        [Span("ROUGH RANKING ", Tone.WARNING), Span(f"{what} embedded, so rewordings count apart. {advice}".strip())]
     ]
 
 
-def _method(questions: Questions) -> Span:
-    if questions.method == "exact":
-        return Span("exact repeats only: nothing is embedded", Tone.WARNING)
-    waiting = f", {questions.not_embedded:,} new grouped exactly" if questions.not_embedded else ""
-    return Span(f"by meaning at {questions.threshold:g}{waiting}")
+def _notes(snapshot: Snapshot, questions: Questions) -> list[Cell]:
+    concepts, notes = snapshot[CONCEPTS], list[Cell]()
+    if concepts.value is not None or concepts.state is State.UNREADABLE:
+        notes += trouble(concepts, snapshot.now)
+    elif questions.faqs:
+        notes.append(muted("No concept files: guide coverage is unknown, and no gap is claimed"))
+    if snapshot[GROUPING].problems:
+        notes += trouble(snapshot[GROUPING], snapshot.now)
+    return notes
 
 
-def faqs_listing(snapshot: Snapshot, faqs: Sequence[Faq] | None = None) -> Listing:
-    questions, concepts, now = snapshot[QUESTIONS].shown, snapshot[CONCEPTS], snapshot.now
+def faqs_listing(snapshot: Snapshot, limit: int | None = None, remedy: str = "Press e to embed.") -> Listing:
+    questions, now = snapshot[QUESTIONS].shown, snapshot.now
     notes = trouble(snapshot[QUESTIONS], now)
     if questions is None:
         return Listing("Frequent questions", notes=notes)
-    if concepts.value is None and concepts.state is not State.UNREADABLE:
-        notes += [muted("No concept files: guide coverage is unknown, and no gap is claimed")] * bool(questions.faqs)
+    notes += [*_roughness(snapshot, questions, remedy), *_notes(snapshot, questions)]
+    if questions.wordings:
+        empty = f"None was asked {counted(questions.min_count, 'time')}"
     else:
-        notes += trouble(concepts, now)
-    notes += trouble(snapshot[GROUPING], now) if snapshot[GROUPING].problems else []
-    empty = (
-        f"None was asked {counted(questions.min_count, 'time')}" if questions.wordings else "The question log is empty"
-    )
-    rows = snapshot.memo(faq_rows, questions.faqs if faqs is None else faqs, midnight(now))
-    return Listing("Frequent questions", _COLUMNS, rows, notes, muted(empty), _method(questions))
+        empty = "The question log is empty" if questions.since is None else "Nothing was asked in that time"
+    rows = snapshot.memo(_rows, questions.faqs, midnight(now), "GAP")
+    shown = rows if limit is None else rows[:limit]
+    return Listing("Frequent questions", _COLUMNS, shown, notes, muted(empty), _status(questions, now))
 
 
 def find_faq(snapshot: Snapshot, cluster_id: str | None) -> Faq | None:
@@ -94,51 +120,53 @@ def find_faq(snapshot: Snapshot, cluster_id: str | None) -> Faq | None:
     return next((faq for faq in questions.faqs if faq.cluster_id == cluster_id), None) if questions else None
 
 
-def _concept_notes(faq: Faq) -> list[Cell]:
+def _coverage_notes(faq: Faq) -> list[Cell]:
     if faq.matches is None:
         return []
     concepts = ", ".join(
         f"{match.concept.id} ({min(match.score, 1):.2f}{'' if match.concept.has_guide else ', no guide'})"
         for match in faq.matches
     )
-    return [field("Concepts", Span(f"{GAP_TAG} " * (not faq.covered), Tone.WARNING), concepts or "none matches")]
+    guide = Span(listed(faq.guides) or "covered") if faq.covered else Span(f"none {GAP_TAG}", Tone.WARNING)
+    return [field("Guide", guide), field("Concepts", concepts or "none matches")]
 
 
 def wordings_listing(faq: Faq | None) -> Listing:
     if faq is None:
         return Listing("Wordings", empty=muted("No question is selected"))
-    rows = [
-        Row(wording.text, (wording.text, figure(len(wording.asked_at)), figure(len(wording.failed_at))))
-        for wording in faq.variants[:MOST_ROWS]
-    ]
-    return Listing("Wordings", (Column("Wording"), *_COLUMNS[1:3]), rows, _concept_notes(faq))
+    rows = LazyRows(
+        faq.variants,
+        lambda wording: Row(wording.text, (wording.text, figure(wording.times_asked), figure(wording.failures))),
+        lambda wording: wording.text,
+    )
+    return Listing("Wordings", (Column("Wording"), _ASKED, _FAILED), rows, _coverage_notes(faq))
 
 
 def faq_page(faq: Faq) -> Page:
+    askers = "callers whom Neo did not identify" if faq.askers is None else counted(faq.askers, "caller")
     lines = [
         field("Question", faq.question),
-        field("Asked", f"{counted(faq.count, 'time')}, {faq.failures:,} failed"),
-        field("Between", f"{stamp(faq.first_seen)} and {stamp(faq.last_seen)} UTC"),
-        field("Guide", _coverage(faq)),
+        field("Asked", f"{counted(faq.count, 'time')} by {askers}; {faq.failures:,} failed"),
+        field("Between", f"{stamp(faq.first_seen)} and {zoned(faq.last_seen)}"),
     ]
     return Page("Frequent question", [*lines, wordings_listing(faq)], faq.question)
 
 
 def gaps_listing(snapshot: Snapshot) -> Listing:
-    questions = snapshot[QUESTIONS].value
-    listing = faqs_listing(snapshot, questions.gaps if questions else ())
-    rows = [row._replace(cells=(*row.cells[:5], Span(GAP_TAG, Tone.WARNING), *row.cells[6:])) for row in listing.rows]
-    empty = muted("None") if questions and questions.faqs and snapshot[CONCEPTS].value else listing.empty
+    questions, listing = snapshot[QUESTIONS].value, faqs_listing(snapshot, remedy="")
+    empty = muted("None") if questions and questions.faqs else listing.empty
     return replace(
-        listing, title="Documentation gaps", rows=rows, empty="" if snapshot[CONCEPTS].value is None else empty
+        listing,
+        title="Documentation gaps",
+        rows=_rows(questions.gaps if questions else (), midnight(snapshot.now), GAP_TAG),
+        empty="" if snapshot[CONCEPTS].value is None else empty,
     )
 
 
 def calibration_listing(scores: Sequence[Score], best: Score) -> Listing:
-    rows = [
-        Row("", (*(figure(part, "{:.2f}".format) for part in score), Span("best F1" * (score is best), Tone.OK)))
-        for score in scores
-    ]
-    return Listing(
-        "", [*(Column(name, numeric=True) for name in ("Threshold", "Precision", "Recall", "F1")), Column("")], rows
-    )
+    def row(score: Score) -> Row:
+        figures = (figure(part, "{:.2f}".format) for part in score)
+        return Row("", (*figures, Span("best F1" if score is best else "", Tone.OK)))
+
+    columns = [Column(name, numeric=True) for name in ("Threshold", "Precision", "Recall", "F1")]
+    return Listing("", [*columns, Column("")], [row(score) for score in scores])

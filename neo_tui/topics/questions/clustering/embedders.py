@@ -14,18 +14,26 @@ from neo_tui.core import values
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import Missing, ModelUnavailable, NeoTuiError, Unreadable, UsageError
 from neo_tui.core.settings import Settings
-from neo_tui.io.http import request_json
+from neo_tui.io.deadline import Deadline
+from neo_tui.io.http import Refused, request_json
 from neo_tui.topics.questions.clustering.linkage import Vectors
 from neo_tui.topics.questions.settings import EMBEDDER, ENDPOINT_HOST, ENDPOINT_KEY, ENDPOINT_MODEL, MODEL
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _MODEL_BATCH = 16
 _ENDPOINT_TIMEOUT_SECONDS = 120
+_BUSY_STATUSES = (408, 429, 502, 503, 504)
+_LONGEST_PAUSE_SECONDS = 30
+PAUSES_SECONDS = (0.5, 1, 2, 4, 8)
 
 
 class Embedder(Protocol):
+    """Turns texts into vectors."""
+
     name: str
     """Vectors are cached under this."""
+    batch_size: int
+    """The most texts to give `embed` at once."""
 
     def phrase(self, question: str) -> str:
         """What the model is given for a question."""
@@ -34,6 +42,10 @@ class Embedder(Protocol):
 
 
 class LocalEmbedder:
+    """A model that runs in this process."""
+
+    batch_size = 64
+
     def __init__(self, model: str, *, may_write: bool) -> None:
         """`model` is a folder, or a name on the Hugging Face hub."""
         self._folder = Path(model).expanduser()
@@ -92,6 +104,10 @@ def _load(folder: Path, scratch: str) -> Any:
 
 
 class EndpointEmbedder:
+    """The deployment's own model server. It has other work, so it gets what Neo gives it: small batches, and time."""
+
+    batch_size = 5
+
     def __init__(self, settings: Settings, key: str) -> None:
         if not settings[ENDPOINT_HOST] or not settings[ENDPOINT_MODEL]:
             raise UsageError("the endpoint needs NEO_OPENAI_COMPATIBLE_HOST and NEO_OPENAI_COMPATIBLE_EMBEDDING_MODEL")
@@ -107,7 +123,7 @@ class EndpointEmbedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         body = {"model": self._model, "input": list(texts)}
         try:
-            answer = request_json(self._url, body, timeout=_ENDPOINT_TIMEOUT_SECONDS, headers=self._headers)
+            answer = self._ask_patiently(body)
         except (Missing, Unreadable) as error:
             raise NeoTuiError(f"the embeddings endpoint failed: {error}") from None
         items = values.objects(values.mapping(answer).get("data"))
@@ -123,6 +139,22 @@ class EndpointEmbedder:
                 "the embeddings endpoint returned something other than one vector for each text"
             ) from None
         return vectors
+
+    def _ask_patiently(self, body: object) -> object:
+        ask = functools.partial(request_json, self._url, body, timeout=_ENDPOINT_TIMEOUT_SECONDS, headers=self._headers)
+        for pause in PAUSES_SECONDS:
+            try:
+                return ask()
+            except Refused as refusal:
+                if not _will_pass(refusal):
+                    raise
+                Deadline(min(max(pause, values.number(refusal.retry_after) or 0), _LONGEST_PAUSE_SECONDS)).wait()
+        return ask()
+
+
+def _will_pass(refusal: Refused) -> bool:
+    """LM Studio answers 400 when it has just swapped the model out, and loads it again for the next request."""
+    return refusal.status in _BUSY_STATUSES or (refusal.status == 400 and b"model was unloaded" in refusal.body.lower())
 
 
 def chosen_embedder(deployment: Deployment, *, may_write: bool) -> Embedder:

@@ -31,6 +31,8 @@ def is_readable(text: str, multilingual: bool) -> bool:
 
 
 class EmbeddedTexts:
+    """Wordings with their vectors, which can be clustered at any threshold."""
+
     def __init__(self, counts: Mapping[str, int], embedder: Embedder, embed: Embed, multilingual: bool) -> None:
         """`counts` has each wording as it was typed, and how often."""
         self._model = embedder.name

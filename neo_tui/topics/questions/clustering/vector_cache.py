@@ -13,12 +13,13 @@ from neo_tui.topics.questions.clustering.linkage import Vectors
 
 CACHE_FILE = "cache/vectors.sqlite"
 _VERSION = 1
-_BATCH = 64
 
 Progress = Callable[[int, int], None]
 
 
 class VectorCache:
+    """A SQLite file of ours. Without a path, or without leave to write, it keeps nothing new."""
+
     def __init__(self, path: Path | None, *, may_write: bool) -> None:
         self.embedded = 0
         self._path = path
@@ -31,9 +32,9 @@ class VectorCache:
             found = {text: self._lookup(embedder.name, text) for text in texts}
             # Texts of like length share a batch, which spares the model its padding.
             new = sorted((text for text, vector in found.items() if vector is None), key=lambda text: (len(text), text))
-            for first in range(0, len(new), _BATCH):
+            for first in range(0, len(new), embedder.batch_size):
                 on_progress(first, len(new))
-                batch = new[first : first + _BATCH]
+                batch = new[first : first + embedder.batch_size]
                 vectors = embedder.embed(batch)
                 vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
                 fresh = {text: vector.astype("<f4").tobytes() for text, vector in zip(batch, vectors, strict=True)}

@@ -130,7 +130,8 @@ def test_saving_replaces_neos_table_and_is_in_the_ledger(neo, cli, endpoint):
     variants = '["key rotation", "rotate the key"]'
     digest = hashlib.sha256(b"key rotation").hexdigest()
     assert row == [digest, "key rotation", "key rotation", variants, 3, 3, NOW, NOW, '["keys"]', 1, 0.75]
-    assert [entry["type"] for entry in neo.ledger()] == ["save-faqs"] * 2
+    history = cli("history", "--json").json["entries"]
+    assert [entry["count"] for entry in history if entry["type"] == "save-faqs"] == [1, 1]
 
 
 def break_a_concept_line(neo, endpoint):

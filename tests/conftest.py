@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from neo_tui.cli import main
 from neo_tui.core.errors import ModelUnavailable
+from neo_tui.core.times import use_zone
 from neo_tui.topics.questions.settings import MODEL
 from tests.support.neo import Neo
 from tests.support.tools import shared, unavailable
@@ -29,6 +30,7 @@ def _own_environment(tmp_path, monkeypatch):
     for name, value in {"HOME": tmp_path / "home", "LANG": "C.UTF-8", "TERM": "xterm-256color"}.items():
         monkeypatch.setenv(name, str(value))
     monkeypatch.chdir(tmp_path)
+    use_zone("UTC")
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from neo_tui.core.report import Section
+    from neo_tui.core.screen import Screen
     from neo_tui.io.database import Database
 
 Progress = Callable[[int, int], None]
@@ -36,6 +37,10 @@ class Context(Protocol):
     @property
     def sections(self) -> "Sequence[Section]":
         """Every topic's part of the incident report."""
+
+    @property
+    def screens(self) -> "Sequence[Screen]":
+        """Every screen, with the panes that other topics add to it."""
 
     def clock(self) -> int:
         """The real time, whatever instant is asked about."""

@@ -7,6 +7,9 @@ QUERY_LOG = "kb_query_log"
 ACTION_LOG = "nl_action_log"
 TELEMETRY_TABLES = (CALL_LOG, QUERY_LOG, ACTION_LOG)
 
+EARLIEST_TIMESTAMP, LATEST_TIMESTAMP = 10**12, 10**14 - 1
+"""A log's timestamps are epoch milliseconds. One outside this range is in another unit, such as seconds."""
+
 ACTIVE_CALL_FILE = "active-rem-call.json"
 
 

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from neo_tui.catalogue import CATALOGUE
 from neo_tui.config.locate import DATA_FOLDER, DEMO_LABEL_FILE, locate
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, iso
@@ -19,6 +18,7 @@ from neo_tui.recording import ActionRecorder, CycleRecorder, QueryRecorder, Tool
 from neo_tui.services.actions import run_action
 from neo_tui.services.context import open_job
 from neo_tui.services.snapshots import read_snapshot
+from neo_tui.topics.residue.acknowledge_actions import ACKNOWLEDGE
 from neo_tui.topics.residue.source import RESIDUE_SOURCES, judgements
 
 _CYCLES = 30
@@ -199,9 +199,8 @@ class Demo:
         judgement = judgements(read_snapshot(deployment, RESIDUE_SOURCES))[-1]
         answers: Json = {"collection": judgement.collection, "fingerprint": judgement.verdict.fingerprint}
         answers |= {"note": "Both are test sessions", "accept_systemic": False}
-        action = next(each for each in CATALOGUE.actions if each.command == "ack")
         with open_job(deployment, operator="demo", wall_clock=lambda: self._began - 3 * HOUR) as job:
-            run_action(job, action, action.plan(job, answers), answers)
+            run_action(job, ACKNOWLEDGE, ACKNOWLEDGE.plan(job, answers), answers)
 
     def _write_orchestrator(self, *, running: bool) -> None:
         started = self._began - _LAST_CYCLE_STARTED

@@ -20,6 +20,7 @@ from neo_tui.services.snapshots import moment_of, read_snapshot
 
 if TYPE_CHECKING:
     from neo_tui.core.report import Section
+    from neo_tui.core.screen import Screen
 
 
 @dataclass
@@ -47,6 +48,10 @@ class Job:
     @property
     def sections(self) -> "Sequence[Section]":
         return CATALOGUE.sections
+
+    @property
+    def screens(self) -> "Sequence[Screen]":
+        return CATALOGUE.screens
 
     def clock(self) -> int:
         return self.wall_clock()

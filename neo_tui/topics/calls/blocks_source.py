@@ -5,7 +5,6 @@ from neo_tui.core.errors import Unreadable
 from neo_tui.core.reading import NOT_RECORDED, Found
 from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.text import counted
-from neo_tui.core.times import END_OF_TIME
 from neo_tui.io.database import Database
 from neo_tui.io.files import parse_json
 from neo_tui.io.reader import Reader
@@ -39,14 +38,14 @@ class _BlocksReader(Reader[tuple[LoopBlock, ...]]):
             "SELECT json_group_array(json_array(CAST(ended_at AS INTEGER), CAST(duration_ms AS INTEGER), "
             "CAST(gc_ms AS INTEGER), CAST(call_ids AS TEXT))) "
             f"FROM (SELECT * FROM {_TABLE} WHERE ended_at BETWEEN 0 AND ? ORDER BY rowid DESC LIMIT {_NEWEST})",
-            (END_OF_TIME if moment.until is None else moment.until,),
+            (moment.horizon,),
         )
         blocks = (LoopBlock(end, length or 0, gc or 0, _candidates(ids)) for end, length, gc, ids in rows)
         found = Found(tuple(sorted(blocks, reverse=True)), counted(len(rows), "block"), empty=not rows)
         return self.unless_unchanged(found)
 
 
-BLOCKS = Source(
+BLOCKS: Source[tuple[LoopBlock, ...]] = Source(
     "blocks",
     "Freezes of Memory Core's event loop",
     GRAPH_DB,

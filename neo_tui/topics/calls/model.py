@@ -1,8 +1,11 @@
 """What the tool-call log says at one instant."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from neo_tui.core.times import MINUTE
+
+PULSE_MS = 5 * MINUTE
 
 
 class UnfinishedCall(NamedTuple):
@@ -12,10 +15,10 @@ class UnfinishedCall(NamedTuple):
 
 
 class SlowCall(NamedTuple):
-    started_at: int
+    completed_at: int
     call_id: str
     tool: str
-    completed_at: int
+    started_at: int
     duration_ms: int
     success: bool
     failure_stage: str | None
@@ -32,6 +35,8 @@ class ToolStats(NamedTuple):
     max_ms: int
     total_ms: int
     last_seen_at: int
+    activity: tuple[int, ...]
+    """Its calls in equal parts of the window, for a sparkline."""
 
     @property
     def average_ms(self) -> float:
@@ -42,6 +47,46 @@ class ToolStats(NamedTuple):
 class Tally(NamedTuple):
     calls: int
     failures: int
+
+
+class Pulse(NamedTuple):
+    """The finished calls that started in the last `PULSE_MS`."""
+
+    calls: int
+    failures: int
+    p95_ms: int | None
+
+
+class FailingTool(NamedTuple):
+    """A tool that failed too often in the span that `calls.failing` looks at."""
+
+    tool: str
+    calls: int
+    failures: int
+    since: int
+
+
+class RefusedTool(NamedTuple):
+    """A tool, and how many of its last few calls the health gate refused."""
+
+    tool: str
+    calls: int
+    refusals: int
+    last_refused_at: int
+    since: int
+
+
+class Interruption(NamedTuple):
+    """Calls that never finished, the silence after them, and when traffic came back."""
+
+    calls: tuple[UnfinishedCall, ...]
+    resumed_at: int
+    usual_gap_ms: int | None
+    """Three in four of the gaps between the calls before it were no longer than this."""
+
+    @property
+    def began_at(self) -> int:
+        return self.calls[0].started_at
 
 
 class Gap(NamedTuple):
@@ -61,30 +106,34 @@ class Rate(NamedTuple):
     bucket_ms: int
     calls: tuple[int, ...]
     failures: tuple[int, ...]
+    p95_ms: tuple[int | None, ...]
 
 
-@dataclass(frozen=True)
-class CallLog:
+class CallLog(NamedTuple):
+    """What the log says about the window that ends at one instant."""
+
     records_starts: bool
     """False on Neo 13.1, which writes a row only when a call returns."""
     window_start: int
     tools: tuple[ToolStats, ...]
+    total_calls: int
     unfinished: tuple[UnfinishedCall, ...]
     """Those in the window, oldest first."""
     older_unfinished: tuple[UnfinishedCall, ...]
     slow: tuple[SlowCall, ...]
-    """Newest first."""
+    """Those that ended in the window, the latest first."""
     recent: Mapping[str, Tally]
-    """By tool, over the span that `calls.failing` looks at."""
+    """By tool, over the span that rates cover."""
+    failing: tuple[FailingTool, ...]
+    refused: tuple[RefusedTool, ...]
+    interruptions: tuple[Interruption, ...]
     rate: Rate
+    pulse: Pulse
     gaps: tuple[Gap, ...]
+    first_started_at: int | None
     last_started_at: int | None
     last_finished_start: int | None
     last_finished_at: int | None
-
-    @property
-    def total_calls(self) -> int:
-        return sum(tool.calls for tool in self.tools)
 
     def nothing_finished_since(self, call: UnfinishedCall) -> bool:
         return self.last_finished_start is None or self.last_finished_start <= call.started_at

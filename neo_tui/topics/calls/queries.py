@@ -9,116 +9,149 @@ from typing import NamedTuple
 
 import orjson
 
-from neo_tui.core.neo import CALL_LOG
-from neo_tui.core.times import END_OF_TIME
+from neo_tui.core.neo import CALL_LOG, EARLIEST_TIMESTAMP, LATEST_TIMESTAMP
+from neo_tui.core.source import Moment
 from neo_tui.io.database import Database
 from neo_tui.topics.calls.model import Gap, SlowCall, UnfinishedCall
+from neo_tui.topics.calls.window import FAILED, REFUSED, SUCCEEDED, FinishedCall
 
 CHUNK_ROWS = 20_000
+MOST_MISDATED = 1000
+
 _SCAN_ROWS = 100_000
+_NEWEST_ROWS = 100
 _LONGEST_MS = 10**12
+_IS_DATED = f"+timestamp BETWEEN {EARLIEST_TIMESTAMP} AND {LATEST_TIMESTAMP}"
 
 
 class Batch(NamedTuple):
-    finished: list[tuple[int, str, int, int]]
+    finished: list[FinishedCall]
     unfinished: dict[int, UnfinishedCall]
+    """By rowid."""
     slow: list[SlowCall]
 
 
+class Edges(NamedTuple):
+    """What lies at the ends of the log, and beyond them."""
+
+    first_start: int | None
+    last_start: int | None
+    last_finished_start: int | None
+    last_finished_duration: int | None
+    next_ahead: int | None
+    """The earliest start that lies in the future."""
+    last_ahead: int | None
+    misdated: int
+    """The rows whose timestamp is not in epoch milliseconds, up to `MOST_MISDATED`."""
+    newest_are_misdated: bool
+
+
 class CallQueries:
-    def __init__(self, database: Database, slow_after_ms: int, until: int | None) -> None:
-        """With `until`, later calls do not exist, and one that ended later is unfinished."""
+    """Reads the log as of a moment: later calls do not exist, and in the past one that ended later is unfinished."""
+
+    def __init__(self, database: Database, slow_after_ms: int, moment: Moment) -> None:
         columns = database.require(CALL_LOG, "id", "timestamp", "tool", "success", "duration_ms")
         self.records_starts = "completed_at" in columns
-        self.until = until
+        self.until = moment.until
+        self.end = moment.horizon + 1
+        """In the present, the caller moves this on with the clock."""
         self._database = database
         self._slow_after_ms = slow_after_ms
-        self._end = END_OF_TIME if until is None else until + 1
         self._stage = "CAST(failure_stage AS TEXT)" if "failure_stage" in columns else "NULL"
         derived = "completed_at - timestamp" if self.records_starts else "0"
         self._duration = f"max(0, min(CAST(coalesce(duration_ms, {derived}) AS INTEGER), {_LONGEST_MS}))"
-        if until is not None:
-            self._duration = f"iif(timestamp + {self._duration} <= {until}, {self._duration}, NULL)"
+        if self.until is not None:
+            self._duration = f"iif(timestamp + {self._duration} <= {self.until}, {self._duration}, NULL)"
 
     def _batch(self, where: str, parameters: Sequence[object]) -> Batch:
         done = "FILTER (WHERE duration IS NOT NULL)"
-        starts, tools, durations, successes, notable = self._database.arrays(
+        starts, tools, durations, endings, notable = self._database.arrays(
             f"""
-            SELECT json_group_array(start) {done}, json_group_array(tool) {done},
-                   json_group_array(duration) {done}, json_group_array(success) {done},
+            SELECT json_group_array(start) {done}, json_group_array(tool) {done}, json_group_array(duration) {done},
+                   json_group_array(iif(success, {SUCCEEDED}, iif(stage IS 'health_gate', {REFUSED}, {FAILED}))) {done},
                    json_group_array(json_array(position, start, id, tool, duration, success, stage))
                        FILTER (WHERE duration IS NULL OR duration >= {self._slow_after_ms})
             FROM (SELECT rowid AS position, CAST(timestamp AS INTEGER) AS start,
                          coalesce(CAST(id AS TEXT), '?') AS id, coalesce(CAST(tool AS TEXT), '?') AS tool,
                          {self._duration} AS duration, success IS NOT 0 AS success, {self._stage} AS stage
                   FROM {CALL_LOG}
-                  WHERE {where} AND +timestamp >= 0 AND +timestamp < {self._end}
+                  WHERE {where} AND +timestamp >= {EARLIEST_TIMESTAMP} AND +timestamp < ?
                   LIMIT -1)  -- a limit stops SQLite from evaluating these columns once per aggregate
             """,
-            parameters,
+            (*parameters, self.end),
         )
-        batch = Batch(sorted(zip(starts, tools, durations, successes, strict=True)), {}, [])
+        batch = Batch(sorted(zip(starts, tools, durations, endings, strict=True)), {}, [])
         for rowid, start, call_id, tool, duration, success, stage in notable:
             if duration is None:
                 batch.unfinished[rowid] = UnfinishedCall(start, call_id, tool)
             else:
-                batch.slow.append(SlowCall(start, call_id, tool, start + duration, duration, bool(success), stage))
+                batch.slow.append(SlowCall(start + duration, call_id, tool, start, duration, bool(success), stage))
         return batch
 
-    def window(self, start: int, last_rowid: int) -> Iterator[Batch]:
-        while start < self._end:
+    def between(self, start: int, end: int, last_rowid: int, *, notable_only: bool = False) -> Iterator[Batch]:
+        """The calls that started in that range; with `notable_only`, just the slow and the unfinished ones."""
+        only = f"AND coalesce({self._duration} >= {self._slow_after_ms}, 1)" if notable_only else ""
+        while start < end:
             boundary = self._database.value(
                 f"SELECT timestamp FROM {CALL_LOG} WHERE timestamp >= ? AND timestamp < ? "
                 f"ORDER BY timestamp LIMIT 1 OFFSET {CHUNK_ROWS}",
-                (start, self._end),
+                (start, end),
             )
-            end = self._end if boundary is None else int(boundary) + 1
-            yield self._batch("timestamp >= ? AND timestamp < ? AND +rowid <= ?", (start, end, last_rowid))
-            start = end
+            stop = end if boundary is None else int(boundary) + 1
+            yield self._batch(f"timestamp >= ? AND timestamp < ? AND +rowid <= ? {only}", (start, stop, last_rowid))
+            start = stop
 
-    def unfinished_before(self, start: int, last_rowid: int) -> Iterator[Batch]:
-        if self.until is not None:
-            condition = f"{self._duration} IS NULL"
-        elif self.records_starts:
-            condition = "completed_at IS NULL AND duration_ms IS NULL"
-        else:
-            return
+    def never_finished_before(self, start: int, last_rowid: int) -> Iterator[Batch]:
         # By rowid ranges, since a half-migrated table has no index that narrows this down.
-        first = self._database.value(f"SELECT min(rowid) FROM {CALL_LOG}")
+        condition = "rowid BETWEEN ? AND ? AND +timestamp < ? AND completed_at IS NULL AND duration_ms IS NULL"
+        first = self._database.value(f"SELECT min(rowid) FROM {CALL_LOG}") if self.records_starts else None
         while first is not None and first <= last_rowid:
             last = min(first + _SCAN_ROWS, last_rowid)
-            yield self._batch(f"rowid BETWEEN ? AND ? AND +timestamp < ? AND {condition}", (first, last, start))
+            yield self._batch(condition, (first, last, start))
             first = self._database.value(f"SELECT min(rowid) FROM {CALL_LOG} WHERE rowid > ?", (last,))
 
     def added(self, after_rowid: int, last_rowid: int) -> Batch:
         return self._batch("rowid > ? AND rowid <= ?", (after_rowid, last_rowid))
 
-    def at_rowids(self, rowids: list[int]) -> Iterator[Batch]:
+    def no_longer_unfinished(self, rowids: list[int]) -> Iterator[tuple[list[int], Batch]]:
+        """Those of the rowids whose calls have finished or been deleted, with the finished ones."""
         for first in range(0, len(rowids), CHUNK_ROWS):
-            chunk = orjson.dumps(rowids[first : first + CHUNK_ROWS]).decode()
-            yield self._batch("rowid IN (SELECT value FROM json_each(?))", (chunk,))
+            (ended,) = self._database.arrays(
+                "SELECT json_group_array(value) FROM json_each(?) WHERE NOT EXISTS "
+                f"(SELECT 1 FROM {CALL_LOG} AS log WHERE log.rowid = value AND {self._duration} IS NULL)",
+                (orjson.dumps(rowids[first : first + CHUNK_ROWS]).decode(),),
+            )
+            if ended:
+                yield ended, self._batch("rowid IN (SELECT value FROM json_each(?))", (orjson.dumps(ended).decode(),))
 
     def count(self, start: int, end: int, last_rowid: int) -> int:
         """From the index alone. Rows beyond `last_rowid` are few, so they are counted apart and taken off."""
         counted: int = self._database.value(
             f"SELECT (SELECT count(*) FROM {CALL_LOG} WHERE timestamp >= :start AND timestamp < :end) - "
             f"(SELECT count(*) FROM {CALL_LOG} WHERE rowid > :last AND +timestamp >= :start AND +timestamp < :end)",
-            {"start": start, "end": min(end, self._end), "last": last_rowid},
+            {"start": max(start, EARLIEST_TIMESTAMP), "end": min(end, self.end), "last": last_rowid},
         )
         return counted
 
-    def last_start(self) -> int | None:
-        found = self._database.value(f"SELECT max(timestamp) FROM {CALL_LOG} WHERE timestamp < ?", (self._end,))
-        return None if found is None else int(found)
-
-    def last_finished(self) -> tuple[int, int] | None:
-        """The start and the duration of the finished call that started last."""
-        found = self._database.rows(
-            f"SELECT CAST(timestamp AS INTEGER), {self._duration} AS duration FROM {CALL_LOG} "
-            "WHERE timestamp < ? AND duration IS NOT NULL ORDER BY timestamp DESC LIMIT 1",
-            (self._end,),
+    def edges(self) -> Edges:
+        seen = f"FROM {CALL_LOG} WHERE timestamp >= {EARLIEST_TIMESTAMP} AND timestamp < :end"
+        ahead = f"FROM {CALL_LOG} WHERE timestamp >= :end AND timestamp <= {LATEST_TIMESTAMP}"
+        finished = f"{seen} AND {self._duration} IS NOT NULL ORDER BY timestamp DESC LIMIT 1"
+        misdated = " UNION ALL ".join(
+            f"SELECT 1 FROM {CALL_LOG} WHERE timestamp {condition}"
+            for condition in ("IS NULL", f"< {EARLIEST_TIMESTAMP}", f"> {LATEST_TIMESTAMP}")
         )
-        return found[0] if found else None
+        ((*times, count),) = self._database.rows(
+            f"SELECT (SELECT min(timestamp) {seen}), (SELECT max(timestamp) {seen}), (SELECT timestamp {finished}), "
+            f"(SELECT {self._duration} {finished}), (SELECT min(timestamp) {ahead}), (SELECT max(timestamp) {ahead}), "
+            f"(SELECT count(*) FROM ({misdated} LIMIT {MOST_MISDATED}))",
+            {"end": self.end},
+        )
+        newest_are_misdated = count and self._database.value(
+            f"SELECT count(*) FROM (SELECT timestamp FROM {CALL_LOG} ORDER BY rowid DESC LIMIT {_NEWEST_ROWS}) "
+            f"WHERE ({_IS_DATED}) IS NOT 1"
+        )
+        return Edges._make([*(None if at is None else int(at) for at in times), count, bool(newest_are_misdated)])
 
     def gaps(self, start: int, last_start: int, longer_than: int) -> tuple[Gap, ...]:
         """Hops back through the index as far as one allowed gap at a time, so busy hours cost no more."""

@@ -17,6 +17,8 @@ from neo_tui.topics.calls.model import ToolStats
 from neo_tui.topics.calls.settings import CALL_LIMIT, SLOW_AFTER, TELEMETRY_ENABLED, WINDOW
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.calls.views import blocks_in_window, slow_listing, tools_listing, unfinished_listing
+from neo_tui.topics.storage.pruned import pruned_note
+from neo_tui.topics.storage.pruned_source import PRUNED
 
 _NEOS_LIMIT = kinds.numeric("number", lambda given: kinds.COUNT.parse(given) or None, minimum=0)  # 0 is the default
 
@@ -147,7 +149,7 @@ def _listings(snapshot: Snapshot, limit: int) -> list[Block]:
 @report(
     "calls",
     tool="get_memory_core_tool_metrics",
-    sources=[CALLS, BLOCKS],
+    sources=[CALLS, BLOCKS, PRUNED],
     fields=[
         Field("since", kinds.DURATION, "The window", setting=WINDOW, mcp_name="sinceMs"),
         Field(
@@ -163,7 +165,9 @@ def _listings(snapshot: Snapshot, limit: int) -> list[Block]:
 )
 def calls(context: Context, snapshot: Snapshot) -> Answer[CallsJson]:
     """Show Memory Core's unfinished calls, its slow calls, and each tool's metrics."""
-    return Answer(calls_document(snapshot), lambda: _listings(snapshot, snapshot.settings[CALL_LIMIT]))
+    pruned = pruned_note(snapshot, snapshot.now - snapshot.settings[WINDOW], snapshot.now)
+    limit = snapshot.settings[CALL_LIMIT]
+    return Answer(calls_document(snapshot), lambda: _listings(snapshot, limit), problems=[pruned] if pruned else ())
 
 
 SECTION = Section("Calls", lambda context, snapshot, since: _listings(snapshot, SECTION_ROWS), rank=10)

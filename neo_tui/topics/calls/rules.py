@@ -1,141 +1,144 @@
-"""Rules about Memory Core's tool calls."""
+"""Rules about the calls that finished: silence, slowness and failures."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator
+from itertools import takewhile
 
 from neo_tui.core.finding import Finding, Level
 from neo_tui.core.rule import rule
+from neo_tui.core.settings import Settings
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
-from neo_tui.core.times import latency, roughly, stamp
-from neo_tui.topics.calls.model import CallLog, UnfinishedCall
-from neo_tui.topics.calls.settings import (
-    ABANDONED_AFTER,
-    FAILING_MIN_CALLS,
-    FAILING_SHARE,
-    FAILING_WITHIN,
-    SILENT_AFTER,
-    SLOW_AFTER,
-    SLOW_WITHIN,
-    STEADY_FOR,
-    STEADY_GAP,
-)
+from neo_tui.core.times import HOUR, MINUTE, latency, roughly, zoned
+from neo_tui.topics.calls.model import CallLog, RefusedTool
+from neo_tui.topics.calls.settings import FAILING_WITHIN, SILENT_AFTER, SLOW_WITHIN, STEADY_FOR, STEADY_GAP
 from neo_tui.topics.calls.source import CALLS
+from neo_tui.topics.calls.unfinished_rules import overdue_calls
+from neo_tui.topics.logs.hung_call import probable_hung_call
 from neo_tui.topics.questions.source import QUESTIONS
+from neo_tui.topics.services.activity import last_sign_of_life, seems_just_woken
+from neo_tui.topics.services.install import how_to_read_log, how_to_restart
+from neo_tui.topics.services.model import MEMORY_CORE
 
 _EVIDENCE_LINES = 5
+_STEADY_SHARE = 0.95
+_REFUSALS_OF_FIVE = 3
+_REFUSAL_IS_OVER_AFTER = HOUR
 
 
-def _last_kb_call(snapshot: Snapshot) -> int:
-    questions = snapshot[QUESTIONS].value
-    return (questions.last_call_at if questions else None) or 0
-
-
-def _overdue(snapshot: Snapshot, calls: Sequence[UnfinishedCall]) -> list[UnfinishedCall]:
-    return [call for call in calls if snapshot.now - call.started_at >= snapshot.settings[SLOW_AFTER]]
-
-
-def _stalled_calls(snapshot: Snapshot, log: CallLog) -> list[UnfinishedCall]:
-    last_sign_of_life = max(log.last_started_at or 0, _last_kb_call(snapshot))
-    if snapshot.now - last_sign_of_life > snapshot.settings[ABANDONED_AFTER]:
-        return []
-    candidates = _overdue(snapshot, log.older_unfinished + log.unfinished)
-    return [call for call in candidates if log.nothing_finished_since(call)]
-
-
-def _about(level: Level, calls: list[UnfinishedCall], now: int, rest: str, advice: str) -> Finding:
-    others = f" (and {len(calls) - 1:,} more)" if len(calls) > 1 else ""
-    return Finding(
-        level,
-        f"{calls[0].tool} unfinished for {roughly(now - calls[0].started_at)}{others}; {rest}",
-        advice,
-        tuple(call.call_id for call in calls),
-        tuple(f"{c.tool} {c.call_id} started {stamp(c.started_at)}" for c in calls[:_EVIDENCE_LINES]),
-    )
-
-
-@rule("calls.stalled", needs=[CALLS], evidence="unfinished", rank=10)
-def stalled(snapshot: Snapshot) -> Iterator[Finding]:
-    """A call is overdue, and no later call has finished."""
-    log = snapshot.need(CALLS)
-    if stalled := _stalled_calls(snapshot, log):
-        advice = (
-            "Memory Core is probably wedged, or died in this call. "
-            "Look at its process and keep its log, then restart it."
-        )
-        yield _about(Level.CRITICAL, stalled, snapshot.now, "nothing has finished since", advice)
-
-
-@rule("calls.unfinished", needs=[CALLS], evidence="unfinished", rank=20)
-def unfinished(snapshot: Snapshot) -> Iterator[Finding]:
-    """Another call is overdue."""
-    log = snapshot.need(CALLS)
-    blamed = set(_stalled_calls(snapshot, log))
-    if others := [call for call in _overdue(snapshot, log.unfinished) if call not in blamed]:
-        quiet = log.nothing_finished_since(others[0])
-        rest = "all has been quiet since" if quiet else "later calls finished"
-        advice = (
-            "The call hung, its process died, or its completion lost the write lock. "
-            "Compare its start with the server's last restart."
-        )
-        yield _about(Level.WARNING, others, snapshot.now, rest, advice)
+def was_steady(log: CallLog, settings: Settings, until: int) -> bool:
+    """Whether nearly every slot of the hours before that instant held a call. One restart does not spoil that."""
+    slot = settings[STEADY_GAP]
+    slots = max(1, settings[STEADY_FOR] // slot)
+    empty = 0
+    for gap in log.gaps:
+        # Slots are counted back from `until`, and one is empty when it lies wholly inside a gap.
+        nearest, farthest = max(0, (until - gap.end) // slot + 1), min(slots, (until - gap.start) // slot)
+        empty += max(0, farthest - nearest)
+    return slots - empty >= slots * _STEADY_SHARE
 
 
 @rule("calls.silent", needs=[CALLS], evidence="tools", rank=12)
 def silent(snapshot: Snapshot) -> Iterator[Finding]:
-    """Steady traffic has stopped."""
-    log, settings = snapshot[CALLS].value, snapshot.settings
-    if log is None or log.last_finished_at is None or log.last_finished_start is None:
+    """Calls had been steady for three hours, and none has finished for 5 min.
+    It is critical while agents use the Knowledge Base."""
+    log, settings = snapshot.need(CALLS), snapshot.settings
+    if log.last_finished_at is None or log.last_finished_start is None:
         return
     quiet = snapshot.now - log.last_finished_at
-    if quiet < settings[SILENT_AFTER] or _stalled_calls(snapshot, log):
+    if quiet < settings[SILENT_AFTER] or overdue_calls(snapshot).stalled:
         return
-    last = log.last_finished_start
-    if any(gap.overlap(last - settings[STEADY_FOR], last) > settings[STEADY_GAP] for gap in log.gaps):
+    if not was_steady(log, settings, log.last_finished_start):
         return
-    awake = snapshot.now - _last_kb_call(snapshot) <= settings[SILENT_AFTER]
-    evidence = [f"The last call finished {stamp(log.last_finished_at)}"]
-    if awake:
-        evidence.append(f"The Knowledge Base logged a call {stamp(_last_kb_call(snapshot))}")
+    if seems_just_woken(snapshot, log.last_finished_at, by_calls=False) and _has_just_resumed(snapshot):
+        return
+    evidence = [f"The last call finished {zoned(log.last_finished_at)}"]
+    summary = f"No call has finished for {roughly(quiet)}, after steady traffic"
+    if hung := probable_hung_call(snapshot):
+        summary += f"; probably hung in {hung.tool}"
+        evidence.append(f"The log announces {hung.tool} at {zoned(hung.at)}, and the table has no row for it")
+    asked_at = questions.last_call_at if (questions := snapshot[QUESTIONS].value) else None
+    is_awake = asked_at is not None and snapshot.now - asked_at <= settings[SILENT_AFTER]
+    if asked_at and is_awake:
+        summary += "; agents are awake"
+        evidence.append(f"The Knowledge Base logged a call {zoned(asked_at)}")
+    if not log.records_starts:
+        evidence.append("This version of Neo cannot record a call that hangs")
     yield Finding(
-        Level.CRITICAL if awake else Level.WARNING,
-        f"No call has finished for {roughly(quiet)}, after {roughly(settings[STEADY_FOR])} of steady traffic"
-        + ("; agents are awake" if awake else ""),
-        "Send Memory Core a healthcheck, and restart it if it does not answer."
-        + ("" if log.records_starts else " This version of Neo cannot record a call that hangs."),
-        evidence=tuple(evidence),
+        Level.CRITICAL if is_awake else Level.WARNING,
+        summary,
+        f"Send Memory Core a healthcheck. If it does not answer, {how_to_read_log(snapshot, MEMORY_CORE)}, "
+        f"then {how_to_restart(snapshot, MEMORY_CORE)}.",
+        (hung.tool,) if hung else (),
+        tuple(evidence),
+        since=log.last_finished_at,
     )
+
+
+def _has_just_resumed(snapshot: Snapshot) -> bool:
+    """Whether anything was written in the last minute. Without that, the host has not woken: it has stopped."""
+    return snapshot.now - last_sign_of_life(snapshot) <= MINUTE
 
 
 @rule("calls.slow", needs=[CALLS], evidence="slow", rank=22)
 def slow(snapshot: Snapshot) -> Iterator[Finding]:
-    """A call outlasted its client."""
-    log, within = snapshot[CALLS].value, snapshot.settings[SLOW_WITHIN]
-    if calls := [call for call in (log.slow if log else ()) if snapshot.now - call.completed_at <= within]:
-        worst = max(calls, key=lambda call: call.duration_ms)
-        others = f" ({len(calls):,} slow calls in {roughly(within)})" if len(calls) > 1 else ""
+    """A call of 60 s or more finished in the last hour, or no call has been answered since."""
+    log, within = snapshot.need(CALLS), snapshot.settings[SLOW_WITHIN]
+    ended_after = min(snapshot.now - within, log.last_finished_start or 0)
+    if not (calls := list(takewhile(lambda call: call.completed_at >= ended_after, log.slow))):
+        return
+    worst = max(calls, key=lambda call: call.duration_ms)
+    others = f" (one of {len(calls):,} slow calls)" if len(calls) > 1 else ""
+    yield Finding(
+        Level.WARNING,
+        f"{worst.tool} took {latency(worst.duration_ms)}, past the client's deadline{others}",
+        "Its client has probably given up, but its write may have landed. Check before anyone retries.",
+        tuple(call.call_id for call in calls),
+        tuple(
+            f"{call.tool} {call.call_id} took {latency(call.duration_ms)}, to {zoned(call.completed_at)}"
+            for call in calls[:_EVIDENCE_LINES]
+        ),
+        since=min(call.started_at for call in calls),
+        evidence_row=worst.call_id,
+    )
+
+
+def _refused_tools(log: CallLog) -> list[RefusedTool]:
+    """The hour is measured to the last call, so that the finding does not end merely because traffic has."""
+    recent = (log.last_finished_start or 0) - _REFUSAL_IS_OVER_AFTER
+    return [each for each in log.refused if each.refusals >= _REFUSALS_OF_FIVE and each.last_refused_at >= recent]
+
+
+@rule("calls.refused", needs=[CALLS], evidence="tools", rank=15)
+def refused(snapshot: Snapshot) -> Iterator[Finding]:
+    """The health gate refused three of a tool's last five calls, the newest within an hour."""
+    for each in _refused_tools(snapshot.need(CALLS)):
         yield Finding(
             Level.WARNING,
-            f"{worst.tool} took {latency(worst.duration_ms)}, past the client's deadline{others}",
-            "Its client has probably given up, but its write may have landed. Check before anyone retries.",
-            tuple(call.call_id for call in calls),
-            tuple(
-                f"{call.tool} {call.call_id} took {latency(call.duration_ms)}, to {stamp(call.completed_at)}"
-                for call in calls[:_EVIDENCE_LINES]
-            ),
+            f"The health gate refuses {each.tool}: {each.refusals} of its last {counted(each.calls, 'call')}",
+            "It closes when Chroma or the embedding model fails its probe. Call the healthcheck tool to see which.",
+            (each.tool,),
+            (f"The last refusal was at {zoned(each.last_refused_at)}",),
+            scope=each.tool,
+            since=each.since,
         )
 
 
 @rule("calls.failing", needs=[CALLS], evidence="tools", rank=16)
 def failing(snapshot: Snapshot) -> Iterator[Finding]:
-    """A tool fails often."""
-    log, settings = snapshot[CALLS].value, snapshot.settings
-    for tool, (calls, failures) in sorted(log.recent.items()) if log else ():
-        if calls >= settings[FAILING_MIN_CALLS] and failures >= calls * settings[FAILING_SHARE]:
-            yield Finding(
-                Level.WARNING,
-                f"{tool} failed {failures:,} of {counted(calls, 'call')} in {roughly(settings[FAILING_WITHIN])}",
-                "Read Memory Core's own log for the error. Its text can hold arguments, so it is not shown here.",
-                (tool,),
-                (f"{failures / calls:.0%} of the calls since {stamp(snapshot.now - settings[FAILING_WITHIN])}",),
-                scope=tool,
-            )
+    """A tool failed at least half of 10 or more calls in the last 15 min of traffic."""
+    log, within = snapshot.need(CALLS), roughly(snapshot.settings[FAILING_WITHIN])
+    for each in log.failing:
+        typed = shlex.quote(each.tool)
+        yield Finding(
+            Level.WARNING,
+            f"{each.tool} failed {each.failures:,} of {counted(each.calls, 'call')} in {within}",
+            f"See what the failures share with `neo-tui tool {typed} --since 1h`. "
+            f"For the error text, {how_to_read_log(snapshot, MEMORY_CORE)}.",
+            (each.tool,),
+            (f"That is {each.failures / each.calls:.0%} of its calls in the last {within} of traffic",),
+            scope=each.tool,
+            since=each.since,
+            key_advice="Press Enter on the tool to see what the failures share. "
+            f"For the error text, {how_to_read_log(snapshot, MEMORY_CORE)}.",
+        )

@@ -38,3 +38,8 @@ FAILING_WITHIN = Setting(
 )
 FAILING_MIN_CALLS = Setting("calls.failing_min_calls", kinds.WHOLE, 10, "How many calls it takes to judge a tool")
 FAILING_SHARE = Setting("calls.failing_share", kinds.SHARE, 0.5, "The share of a tool's calls that must fail")
+
+
+CRASH_LOOP_WITHIN = Setting(
+    "calls.crash_loop_within", kinds.DURATION, 6 * HOUR, "The period in which three crashes make a loop"
+)

@@ -6,9 +6,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from neo_tui.topics.calls.model import Rate, Tally, ToolStats, percentile
+from neo_tui.topics.calls.model import FailingTool, Gap, Pulse, Rate, RefusedTool, Tally, ToolStats, percentile
 
-RATE_BUCKETS = 96
+RATE_BUCKETS = 180
+ACTIVITY_BUCKETS = 24
+SUCCEEDED, FAILED, REFUSED = 1, 0, -1
+"""How a call ended. A call that the health gate refused has failed too."""
+
+_LAST_CALLS = 5
+_LONGEST_SPELL = 2000
+
+FinishedCall = tuple[int, str, int, int]
+"""Its start, tool, duration and ending."""
 
 
 class _Ranked:
@@ -34,47 +43,83 @@ class _Ranked:
     def drop_below(self, floor: int) -> None:
         del self.values[: bisect_left(self.values, floor)]
 
-    def between(self, start: int, end: int) -> int:
-        return bisect_left(self.values, end) - bisect_left(self.values, start)
 
-    def since(self, start: int) -> int:
-        return len(self.values) - bisect_left(self.values, start)
-
-    def histogram(self, edges: Sequence[int]) -> tuple[int, ...]:
-        positions = [bisect_left(self.values, edge) for edge in edges]
-        return tuple(after - before for before, after in pairwise(positions))
+def _count_since(times: Sequence[int], start: int) -> int:
+    return len(times) - bisect_left(times, start)
 
 
-class _ToolCalls:
+def _histogram(times: Sequence[int], edges: range) -> tuple[int, ...]:
+    return tuple(after - before for before, after in pairwise([bisect_left(times, edge) for edge in edges]))
+
+
+def _edges(now: int, window_ms: int, buckets: int) -> range:
+    """Buckets sit on round times, so that a chart stands still between them."""
+    bucket = -(-window_ms // buckets)
+    end = -(-now // bucket) * bucket
+    return range(end - buckets * bucket, end + 1, bucket)
+
+
+class _Calls:
+    """Calls in order of their start."""
+
     def __init__(self) -> None:
         self.starts = array("q")
         self.durations = array("q")  # parallel to `starts`
-        self.ranked = _Ranked()
         self.failed = _Ranked()
-        self.total_ms = 0
 
-    def add(self, starts: list[int], durations: list[int], failed: list[int]) -> None:
-        if not self.starts or starts[0] >= self.starts[-1]:
-            self.starts.extend(starts)
-            self.durations.extend(durations)
-        else:
-            for start, duration in zip(starts, durations, strict=True):
-                position = bisect_right(self.starts, start)
-                self.starts.insert(position, start)
-                self.durations.insert(position, duration)
-        self.ranked.add(durations)
+    def add(self, starts: Sequence[int], durations: Sequence[int], failed: Sequence[int]) -> None:
+        late = bisect_left(starts, self.starts[-1]) if self.starts else 0
+        for start, duration in zip(starts[:late], durations[:late], strict=True):
+            position = bisect_right(self.starts, start)
+            self.starts.insert(position, start)
+            self.durations.insert(position, duration)
+        self.starts.extend(starts[late:])
+        self.durations.extend(durations[late:])
         self.failed.add(failed)
-        self.total_ms += sum(durations)
 
     def expire(self, floor: int) -> None:
         expired = bisect_left(self.starts, floor)
-        self.ranked.remove(self.durations[:expired])
-        self.total_ms -= sum(self.durations[:expired])
         self.failed.drop_below(floor)
         del self.starts[:expired], self.durations[:expired]
 
-    def stats(self, tool: str) -> ToolStats:
-        ranked = self.ranked.values
+    def tally_since(self, start: int) -> Tally:
+        return Tally(_count_since(self.starts, start), _count_since(self.failed.values, start))
+
+    def p95_between(self, start: int, end: int) -> int | None:
+        durations = self.durations[bisect_left(self.starts, start) : bisect_left(self.starts, end)]
+        return percentile(sorted(durations), 95) if durations else None
+
+    def spell_start(self, bad_starts: Sequence[int]) -> int:
+        """When the latest run of these bad calls began. Five good calls in a row end a run."""
+        position = len(bad_starts) - 1
+        for position in range(len(bad_starts) - 1, max(-1, len(bad_starts) - _LONGEST_SPELL), -1):
+            before = bad_starts[max(0, position - 1)]
+            if bisect_left(self.starts, bad_starts[position]) - bisect_right(self.starts, before) >= _LAST_CALLS:
+                break
+        return bad_starts[position]
+
+
+class _ToolCalls(_Calls):
+    def __init__(self) -> None:
+        super().__init__()
+        self.refused = _Ranked()
+        self._ranked = _Ranked()
+        self._total_ms = 0
+
+    def add(self, starts: Sequence[int], durations: Sequence[int], failed: Sequence[int]) -> None:
+        super().add(starts, durations, failed)
+        self._ranked.add(durations)
+        self._total_ms += sum(durations)
+
+    def expire(self, floor: int) -> None:
+        expired = self.durations[: bisect_left(self.starts, floor)]
+        self._ranked.remove(expired)
+        self._total_ms -= sum(expired)
+        self.refused.drop_below(floor)
+        super().expire(floor)
+
+    def stats(self, tool: str, edges: range) -> ToolStats:
+        ranked = self._ranked.values
         return ToolStats(
             tool=tool,
             calls=len(ranked),
@@ -84,82 +129,138 @@ class _ToolCalls:
             p95_ms=percentile(ranked, 95),
             p99_ms=percentile(ranked, 99),
             max_ms=ranked[-1],
-            total_ms=self.total_ms,
+            total_ms=self._total_ms,
             last_seen_at=self.starts[-1],
+            activity=_histogram(self.starts, edges),
         )
 
 
 class CallWindow:
+    """The finished calls that started in the window, overall and by tool."""
+
     def __init__(self) -> None:
+        self._all = _Calls()
         self._tools: defaultdict[str, _ToolCalls] = defaultdict(_ToolCalls)
-        self._starts = _Ranked()
-        self._failed = _Ranked()
         self._stats: dict[str, ToolStats] = {}
+        self._stats_edges = range(0)
+        self._sorted_stats: tuple[ToolStats, ...] | None = None
+        self._buckets: dict[int, tuple[int, int, int | None]] = {}
+        """The calls, failures and p95 of each bucket that has not changed since it was worked out, by its start."""
         self._rate: Rate | None = None
+        self._bucket_ms = 1
 
     def __len__(self) -> int:
-        return len(self._starts.values)
+        return len(self._all.starts)
 
-    def add(self, calls: Iterable[tuple[int, str, int, int]]) -> None:
-        """Take `(start, tool, duration, success)` rows, in order of start."""
+    @property
+    def starts(self) -> Sequence[int]:
+        return self._all.starts
+
+    def add(self, calls: Sequence[FinishedCall]) -> None:
+        """Take calls in order of their start."""
+        if not calls:
+            return
         by_tool: defaultdict[str, tuple[list[int], list[int], list[int]]] = defaultdict(lambda: ([], [], []))
-        for start, tool, duration, success in calls:
+        for start, tool, duration, ending in calls:
             starts, durations, failed = by_tool[tool]
             starts.append(start)
             durations.append(duration)
-            if not success:
+            if ending != SUCCEEDED:
                 failed.append(start)
+                if ending == REFUSED:
+                    self._tools[tool].refused.add([start])
         for tool, columns in by_tool.items():
             self._tools[tool].add(*columns)
-            self._stats[tool] = self._tools[tool].stats(tool)
-            self._rate = None
-        self._starts.add([start for starts, _, _ in by_tool.values() for start in starts])
-        self._failed.add([start for _, _, failed in by_tool.values() for start in failed])
+            self._stats.pop(tool, None)
+        all_failed = [start for _, _, failed in by_tool.values() for start in failed]
+        self._all.add([call[0] for call in calls], [call[2] for call in calls], all_failed)
+        self._forget_buckets(calls[0][0], calls[-1][0])
 
     def expire(self, floor: int) -> None:
-        if not self or self._starts.values[0] >= floor:
+        if not self or self.starts[0] >= floor:
             return
-        self._rate = None
-        self._starts.drop_below(floor)
-        self._failed.drop_below(floor)
-        for tool, calls in list(self._tools.items()):
-            if calls.starts[-1] < floor:
-                del self._tools[tool], self._stats[tool]
-            elif calls.starts[0] < floor:
-                calls.expire(floor)
-                self._stats[tool] = calls.stats(tool)
+        self._forget_buckets(0, floor)
+        self._all.expire(floor)
+        for tool in [tool for tool, calls in self._tools.items() if calls.starts[0] < floor]:
+            self._stats.pop(tool, None)
+            self._tools[tool].expire(floor)
+            if not self._tools[tool].starts:
+                del self._tools[tool]
+
+    def _forget_buckets(self, first: int, last: int) -> None:
+        self._rate = self._sorted_stats = None
+        for start in [start for start in self._buckets if first - self._bucket_ms < start <= last]:
+            del self._buckets[start]
 
     def count_between(self, start: int, end: int) -> int:
-        return self._starts.between(start, end)
+        return bisect_left(self.starts, end) - bisect_left(self.starts, start)
 
     def start_after(self, start: int, calls: int) -> int | None:
         """The instant by which `calls` more calls had started, or None when fewer did."""
-        position = bisect_left(self._starts.values, start) + calls
-        return self._starts.values[position] + 1 if position < len(self) else None
+        position = bisect_left(self.starts, start) + calls
+        return self.starts[position] + 1 if position < len(self) else None
 
-    def tools(self) -> tuple[ToolStats, ...]:
-        return tuple(sorted(self._stats.values(), key=lambda tool: (-tool.calls, tool.tool)))
+    def tools(self, now: int, window_ms: int) -> tuple[ToolStats, ...]:
+        """The busiest first."""
+        if (edges := _edges(now, window_ms, ACTIVITY_BUCKETS)) != self._stats_edges:
+            self._stats, self._stats_edges, self._sorted_stats = {}, edges, None
+        if self._sorted_stats is None:
+            for tool in self._tools.keys() - self._stats.keys():
+                self._stats[tool] = self._tools[tool].stats(tool, edges)
+            self._sorted_stats = tuple(sorted(self._stats.values(), key=lambda tool: (-tool.calls, tool.tool)))
+        return self._sorted_stats
 
     def tallies_since(self, start: int) -> dict[str, Tally]:
-        return {
-            tool: Tally(len(calls.starts) - bisect_left(calls.starts, start), calls.failed.since(start))
-            for tool, calls in self._tools.items()
-            if calls.starts[-1] >= start
-        }
+        return {tool: calls.tally_since(start) for tool, calls in self._tools.items() if calls.starts[-1] >= start}
+
+    def pulse(self, start: int, end: int) -> Pulse:
+        return Pulse(*self._all.tally_since(start), self._all.p95_between(start, end))
+
+    def failing(self, start: int, least_calls: int, least_share: float) -> tuple[FailingTool, ...]:
+        """The tools that failed at least that share of at least that many calls since then."""
+        if _count_since(self._all.failed.values, start) < least_calls * least_share:
+            return ()
+        return tuple(
+            FailingTool(tool, calls, failures, self._tools[tool].spell_start(self._tools[tool].failed.values))
+            for tool, (calls, failures) in sorted(self.tallies_since(start).items())
+            if calls >= least_calls and failures >= calls * least_share
+        )
+
+    def refused(self) -> tuple[RefusedTool, ...]:
+        """The tools of which the health gate refused any of the last five calls."""
+        found = []
+        for tool, calls in self._tools.items() if self._all.failed.values else ():
+            if refusals := calls.refused.values:
+                last = calls.starts[-_LAST_CALLS:]
+                if count := min(len(last), _count_since(refusals, last[0])):
+                    found.append(RefusedTool(tool, len(last), count, refusals[-1], calls.spell_start(refusals)))
+        return tuple(sorted(found))
 
     def last_end(self, started_since: int) -> int:
-        """The latest end among calls that started from that instant on, or 0."""
-        latest = 0
-        for calls in self._tools.values():
-            first = bisect_left(calls.starts, started_since)
-            latest = max(latest, *map(int.__add__, calls.starts[first:], calls.durations[first:]), 0)
-        return latest
+        """The latest end among the calls that started from that instant on, or 0."""
+        first = bisect_left(self.starts, started_since)
+        return max(map(int.__add__, self.starts[first:], self._all.durations[first:]), default=0)
+
+    def gaps(self, since: int, longer_than: int) -> tuple[Gap, ...]:
+        """The gaps that end after `since`, newest first. It hops, so that busy hours cost no more than quiet ones."""
+        starts, position, found = self.starts, len(self) - 1, []
+        while position > 0 and starts[position] > since:
+            reached = bisect_left(starts, starts[position] - longer_than, 0, position)
+            if reached == position:
+                reached -= 1
+                found.append(Gap(starts[reached], starts[position]))
+            position = reached
+        return tuple(found)
 
     def rate(self, now: int, window_ms: int) -> Rate:
-        # Buckets sit on round times, so the chart stands still between them.
-        bucket = -(-window_ms // RATE_BUCKETS)
-        end = -(-now // bucket) * bucket
-        edges = range(end - RATE_BUCKETS * bucket, end + 1, bucket)
-        if self._rate is None or (self._rate.start, self._rate.bucket_ms) != (edges[0], bucket):
-            self._rate = Rate(edges[0], bucket, self._starts.histogram(edges), self._failed.histogram(edges))
+        edges = _edges(now, window_ms, RATE_BUCKETS)
+        if self._rate is None or self._rate.start != edges.start:
+            known, self._bucket_ms = self._buckets, edges.step
+            self._buckets = {start: known.get(start) or self._bucket(start, start + edges.step) for start in edges[:-1]}
+            self._rate = Rate(edges.start, edges.step, *zip(*self._buckets.values(), strict=True))
         return self._rate
+
+    def _bucket(self, start: int, end: int) -> tuple[int, int, int | None]:
+        failed = self._all.failed.values
+        failures = bisect_left(failed, end) - bisect_left(failed, start)
+        return self.count_between(start, end), failures, self._all.p95_between(start, end)

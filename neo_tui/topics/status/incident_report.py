@@ -11,7 +11,7 @@ from dataclasses import replace
 from neo_tui import __version__
 from neo_tui.core.context import Context
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import stamp
+from neo_tui.core.times import stamp, zoned
 from neo_tui.core.view.layout import as_text
 from neo_tui.core.view.model import Block
 from neo_tui.topics.status.views import coverage, deployment_name, explanation, not_seen_listing
@@ -29,7 +29,7 @@ def incident_report(context: Context, snapshot: Snapshot, since: int) -> str:
     past = f" These sources keep no history, and show the present: {', '.join(timeless)}." if snapshot.is_past else ""
     parts = [
         f"# Neo incident report: {snapshot.level.upper()}",
-        _fenced([f"{deployment_name(context.deployment)}, from {stamp(since)} to {stamp(snapshot.now)} UTC"]),
+        _fenced([f"{deployment_name(context.deployment)}, from {stamp(since)} to {zoned(snapshot.now)}"]),
         f"By neo-tui {__version__}. Arguments, results, error text, "
         f"and agent, user and MCP-session ids are left out.{past}",
         "## Findings",

@@ -11,7 +11,8 @@ from neo_tui.core.settings import Setting
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.source import CLOCK_SKEW_MS, Pace, Source
 from neo_tui.core.text import listed
-from neo_tui.core.times import DAY, roughly, stamp
+from neo_tui.core.times import DAY, roughly, zoned
+from neo_tui.topics.services.activity import newest_records
 
 INACTIVE_AFTER = Setting(
     "deployment.inactive_after",
@@ -73,21 +74,15 @@ def clock_ahead(snapshot: Snapshot) -> Iterator[Finding]:
             f"Records are dated up to {roughly(max(ahead.values()) - snapshot.now)} ahead, in {listed(list(ahead))}",
             "Compare `date -u` here with the clock of whatever wrote them. They are left out until their time comes.",
             tuple(ahead),
-            tuple(f"The latest record of {name} is dated {stamp(at)} UTC" for name, at in ahead.items()),
+            tuple(f"The latest record of {name} is dated {zoned(at)}" for name, at in ahead.items()),
         )
-
-
-def newest_records(snapshot: Snapshot) -> dict[str, int]:
-    """When Neo last wrote to each source that can tell."""
-    readable = ((source, each.value) for source, each in snapshot.readings.items() if each.value is not None)
-    dated = ((source.name, source.newest(value)) for source, value in readable if source.newest and not source.is_ours)
-    return {name: at for name, at in dated if at and at <= snapshot.now + CLOCK_SKEW_MS}
 
 
 @rule("deployment.inactive", evidence="sources", rank=5)
 def inactive(snapshot: Snapshot) -> Iterator[Finding]:
     """No record in any source is under a day old: Neo is stopped, or this is a stale copy."""
-    limit, newest = snapshot.settings[INACTIVE_AFTER], newest_records(snapshot)
+    limit, horizon = snapshot.settings[INACTIVE_AFTER], snapshot.now + CLOCK_SKEW_MS
+    newest = {name: at for name, at in newest_records(snapshot).items() if at <= horizon}
     if snapshot.is_loading or not limit or not newest:
         return
     name = max(newest, key=newest.__getitem__)
@@ -96,7 +91,7 @@ def inactive(snapshot: Snapshot) -> Iterator[Finding]:
             Level.WARNING,
             f"No record for {roughly(snapshot.now - newest[name])}: Neo is stopped, or this is a stale copy",
             "Check that Neo runs and writes here. Under Docker its files are in volumes: use `--compose PROJECT`.",
-            evidence=(f"The newest record is in {name}, from {stamp(newest[name])} UTC",),
+            evidence=(f"The newest record is in {name}, from {zoned(newest[name])}",),
             since=newest[name],
             evidence_row=name,
         )

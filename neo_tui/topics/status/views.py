@@ -6,7 +6,7 @@ from neo_tui.core.reading import State
 from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted, listed, shorten
-from neo_tui.core.times import roughly, stamp
+from neo_tui.core.times import roughly, zoned
 from neo_tui.core.view.model import Block, Cell, Column, Line, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import field, muted
 
@@ -43,11 +43,11 @@ def explanation(finding: Finding, now: int) -> list[Cell]:
     """A finding in full: its headline, since when, its cause, its evidence and the next step."""
     notes = []
     if finding.since is not None:
-        notes.append(f"Since {stamp(finding.since)} UTC, {roughly(now - finding.since)} ago")
+        notes.append(f"Since {zoned(finding.since)}, {roughly(now - finding.since)} ago")
     if finding.cause:
         notes.append(f"A symptom of {finding.cause.code}: {finding.cause.summary}")
     if finding.silenced_until is not None:
-        notes.append(f"Silenced until {stamp(finding.silenced_until)} UTC")
+        notes.append(f"Silenced until {zoned(finding.silenced_until)}")
     notes += finding.evidence
     if finding.subjects and not any(finding.subjects[0] in line for line in (finding.summary, *finding.evidence)):
         notes.append(listed([shorten(each, 40) for each in finding.subjects[:4]] + list(finding.subjects[4:])))
@@ -109,7 +109,7 @@ def status_text(deployment: Deployment, snapshot: Snapshot) -> list[Block]:
         summary = f"{summary.replace('no fault', 'no other fault', 1)}; {counted(silenced, 'finding')} silenced"
     # Nagios reads whatever follows a bar as performance data.
     first = [Span(snapshot.level.upper(), Tone(snapshot.level)), Span(f": {summary.replace('|', '/')}")]
-    blocks: list[Block] = [first, muted(f"{deployment_name(deployment)}, as of {stamp(snapshot.now)} UTC")]
+    blocks: list[Block] = [first, muted(f"{deployment_name(deployment)}, as of {zoned(snapshot.now)}")]
     for finding in snapshot.findings:
         blocks += ["", *explanation(finding, snapshot.now)]
     return [*blocks, not_seen_listing(snapshot)] if snapshot.not_seen else blocks

@@ -1,0 +1,1 @@
+"""Backup bundles, and whether the newest one could really be restored."""

@@ -1,0 +1,51 @@
+"""The backups, in `health` and in the incident report."""
+
+from dataclasses import replace
+
+from typing_extensions import TypedDict
+
+from neo_tui.core.context import Context
+from neo_tui.core.report import SECTION_ROWS, Section, json_key
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.times import iso_or_none
+from neo_tui.core.view.model import Block
+from neo_tui.topics.backups.panes import backups_listing
+from neo_tui.topics.backups.source import BACKUPS
+from neo_tui.topics.backups.verdicts import BACKUP_SOURCES, judged_bundles, newest_usable
+
+
+class BundleJson(TypedDict):
+    name: str
+    usable: bool
+    reason: str | None
+    completedAt: str | None
+    bytes: int
+
+
+class BackupsJson(TypedDict):
+    newestUsable: str | None
+    bundles: list[BundleJson] | None
+
+
+@json_key("health", "backups", sources=BACKUP_SOURCES)
+def backups_json(snapshot: Snapshot) -> BackupsJson:
+    bundles: list[BundleJson] = [
+        {
+            "name": bundle.name,
+            "usable": reason is None,
+            "reason": reason,
+            "completedAt": iso_or_none(bundle.completed_at),
+            "bytes": sum(bundle.file_bytes.values()),
+        }
+        for bundle, reason, _ in judged_bundles(snapshot)
+    ]
+    usable = newest_usable(snapshot)
+    return {"newestUsable": usable[0] if usable else None, "bundles": bundles if snapshot.has(BACKUPS) else None}
+
+
+def _section(context: Context, snapshot: Snapshot, since: int) -> list[Block]:
+    listing = backups_listing(snapshot)
+    return [replace(listing, rows=listing.rows[:SECTION_ROWS])]
+
+
+SECTION = Section("Backups", _section, rank=46)

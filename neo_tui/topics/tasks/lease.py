@@ -28,9 +28,9 @@ def standing_of(snapshot: Snapshot, lease: Lease) -> Standing:
     return Standing.ORPHANED if is_dead else Standing.LIVE
 
 
-def blocks_others(snapshot: Snapshot, lease: Lease) -> bool:
+def blocks_others(snapshot: Snapshot, lease: Lease, at: int | None = None) -> bool:
     """Neo takes over a lease that has expired or whose pid is gone. In a container, a dead holder's pid comes back."""
-    return not lease.has_expired(snapshot.now) and not pid_is_gone(snapshot, lease)
+    return not lease.has_expired(at or snapshot.now) and not pid_is_gone(snapshot, lease)
 
 
 def pid_is_gone(snapshot: Snapshot, lease: Lease) -> bool:

@@ -1,0 +1,45 @@
+"""Prometheus metrics for the services."""
+
+from collections.abc import Callable
+
+from neo_tui.core.metric import Metric, age_seconds
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.topics.services.status import Condition, Service, services
+
+
+def _for_each_service(name: str, help: str, measure: Callable[[Snapshot, Service], float | None]) -> Metric:
+    return Metric(
+        name,
+        help,
+        lambda snapshot: [(each.name, measure(snapshot, each)) for each in services(snapshot).values()],
+        labels=["service"],
+    )
+
+
+METRICS = (
+    _for_each_service(
+        "neo_service_up",
+        "1 for a service that is up, and 0 for one that is down; absent when that is not known.",
+        lambda _, service: {Condition.UP: 1, Condition.DOWN: 0}.get(service.verdict.condition),
+    ),
+    _for_each_service(
+        "neo_service_heartbeat_age_seconds",
+        "Time since the service's last heartbeat.",
+        lambda snapshot, service: age_seconds(snapshot, service.heartbeat.at if service.heartbeat else None),
+    ),
+    _for_each_service(
+        "neo_service_restarts",
+        "How often Docker has restarted the container since it was made.",
+        lambda _, service: service.container.restart_count if service.container else None,
+    ),
+    _for_each_service(
+        "neo_service_memory_ratio",
+        "The share of its memory limit that the container uses.",
+        lambda _, service: service.memory_share,
+    ),
+    _for_each_service(
+        "neo_service_heap_ratio",
+        "The share of its declared heap that the server's old generation uses.",
+        lambda _, service: service.heap_share,
+    ),
+)

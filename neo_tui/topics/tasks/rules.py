@@ -1,0 +1,111 @@
+"""Rules about the orchestrator's tasks and its lease."""
+
+import shlex
+from collections.abc import Iterator
+
+from neo_tui.core.finding import Finding, Level
+from neo_tui.core.rule import rule
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import listed
+from neo_tui.core.times import roughly, zoned
+from neo_tui.topics.services.activity import last_sign_of_life
+from neo_tui.topics.services.install import how_to_read_log, how_to_restart, sentence
+from neo_tui.topics.services.model import ORCHESTRATOR
+from neo_tui.topics.tasks.lease import blocks_others, pid_is_gone, restart_that_orphaned
+from neo_tui.topics.tasks.model import BACKUP_TASK, REM_TASK, Task
+from neo_tui.topics.tasks.schedule import cadence_of, failing_since, starved, waits
+from neo_tui.topics.tasks.settings import STARVED_CRITICAL_AFTER
+from neo_tui.topics.tasks.source import LEASE, TASKS
+
+LEASE_ROW = "the lease"
+"""The key of the lease's row in the Tasks pane. No task's name holds a space."""
+
+
+def _how_it_failed(task: Task) -> str:
+    if task.interrupted_at and task.interrupted_at >= (task.last_error_at or 0):
+        return "a restart of the orchestrator cut it off"
+    return f"it exited with code {task.last_exit_code}" if task.last_exit_code else "it failed"
+
+
+@rule("task.failing", needs=[TASKS], evidence="tasks", rank=55)
+def failing(snapshot: Snapshot) -> Iterator[Finding]:
+    """A task's last attempt failed, and it has not succeeded for three cadences. `backup` and `dream` have findings of
+    their own."""
+    tasks = snapshot.need(TASKS)
+    for task in tasks.values():
+        if task.name in (BACKUP_TASK, REM_TASK) or (since := failing_since(snapshot, tasks, task)) is None:
+            continue
+        success = f"last succeeded {roughly(snapshot.now - task.last_success_at)} ago" if task.last_success_at else ""
+        yield Finding(
+            Level.WARNING,
+            f"The task {task.name} fails, and {success or 'has never succeeded'}",
+            sentence(f"{how_to_read_log(snapshot, ORCHESTRATOR)} for its error"),
+            (task.name,),
+            (
+                f"At {zoned(task.last_error_at or since)} {_how_it_failed(task)}",
+                f"It is meant to run every {roughly(cadence_of(snapshot, task))}",
+            ),
+            scope=task.name,
+            since=since,
+        )
+
+
+@rule("task.starved", evidence="tasks", rank=20)
+def task_starved(snapshot: Snapshot) -> Iterator[Finding]:
+    """Tasks have waited over an hour for the lease, and it is critical at 6 h. Neo 13.1 records no waiters, so there
+    they are an hour past due while another task holds it."""
+    if not (waiting := starved(snapshot)):
+        return
+    lease, since, until = snapshot[LEASE].value, waiting[0].since, last_sign_of_life(snapshot)
+    names, length = [wait.task for wait in waiting], roughly(until - since)
+    holder = lease if lease and blocks_others(snapshot, lease, until) else None
+    read_log = how_to_read_log(snapshot, ORCHESTRATOR)
+    evidence = [
+        f"{wait.task} has {'been due' if wait.is_inferred else 'waited'} for {roughly(until - wait.since)}"
+        + (f", behind {wait.behind}" if wait.behind else "")
+        for wait in waiting
+    ]
+    if holder is None:
+        summary = f"Nobody holds the lease, yet {listed(names)} waited {length} for it"
+        advice = f"{read_log} for why it puts them off, then {how_to_restart(snapshot, ORCHESTRATOR)}"
+    else:
+        summary = f"{holder.owner} holds the lease, and has kept {listed(names)} waiting for {length}"
+        remedy = "stop that script" if holder.is_manual else how_to_restart(snapshot, ORCHESTRATOR)
+        advice = f"{read_log} to see whether {holder.owner} gets anywhere. If not, {remedy}"
+        if holder.acquired_at:
+            evidence.insert(0, f"{holder.owner} last took the lease at {zoned(holder.acquired_at)}")
+    is_critical = until - since >= snapshot.settings[STARVED_CRITICAL_AFTER]
+    level = Level.CRITICAL if is_critical else Level.WARNING
+    yield Finding(level, summary, sentence(advice), tuple(names), tuple(evidence), since=since)
+
+
+@rule("lease.orphaned", needs=[LEASE], evidence="tasks", rank=19)
+def orphaned(snapshot: Snapshot) -> Iterator[Finding]:
+    """The lease's holder is dead: the lease is older than the running orchestrator or, on a host install, its process
+    is gone. It is a warning when a task waits for it."""
+    lease = snapshot.need(LEASE)
+    restarted_at, is_gone = restart_that_orphaned(snapshot, lease), pid_is_gone(snapshot, lease)
+    if lease.has_expired(last_sign_of_life(snapshot)) or not (restarted_at or is_gone):
+        return
+    names = [wait.task for wait in waits(snapshot)]
+    evidence = [f"{lease.owner} took it at {zoned(lease.acquired_at)}"] if lease.acquired_at else []
+    if restarted_at:
+        evidence.append(f"The orchestrator that is running started later, at {zoned(restarted_at)}")
+    if is_gone:
+        evidence.append(f"This machine has no process {lease.pid}")
+    remove = f"`rm {shlex.quote(snapshot[LEASE].path or '')}`"
+    if is_gone and not names:
+        effect, advice = "; it blocks nothing", "Nothing needs doing: Neo takes over a lease whose process is gone."
+    else:
+        effect = f", and blocks {listed(names)}" if names else "; nothing waits for it yet"
+        expiry = f" Otherwise it stands until {zoned(lease.expires_at)}." if lease.expires_at else ""
+        advice = f"Remove it with {remove}.{expiry}"
+    yield Finding(
+        Level.WARNING if names else Level.INFO,
+        f"The lease of {lease.owner} has outlived its holder{effect}",
+        advice,
+        (lease.owner, *names),
+        tuple(evidence),
+        since=restarted_at,
+        evidence_row=LEASE_ROW,
+    )

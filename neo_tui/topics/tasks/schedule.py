@@ -1,0 +1,145 @@
+"""Which tasks keep failing, and which are kept waiting."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from neo_tui.core.settings import Setting
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.topics.rem.settings import CADENCE
+from neo_tui.topics.services.activity import last_sign_of_life, time_awake, time_with_calls
+from neo_tui.topics.services.model import ORCHESTRATOR
+from neo_tui.topics.services.restarts import orchestrator_started_at
+from neo_tui.topics.services.status import services
+from neo_tui.topics.tasks.lease import blocks_others
+from neo_tui.topics.tasks.model import BACKUP_TASK, REM_TASK, Lease, Task, Tasks
+from neo_tui.topics.tasks.settings import CADENCE_OF, FAILING_CADENCES, STARVED_AFTER
+from neo_tui.topics.tasks.source import LEASE, TASKS, WAITERS
+
+LONG_LIVED = frozenset(
+    ("chroma", "embedDaemon", "messageDaemon", "bridgeDaemon", "neuralLinkBridge", "devServer", "mlx", "ollama", "lms")
+)
+"""These never end in success. The orchestrator starts one again when it dies."""
+
+_PERIODIC_AND_HEAVY = frozenset(
+    (
+        *(REM_TASK, BACKUP_TASK, "summary", "kbSync", "githubWorkflowSync", "graphlog-compaction"),
+        *("primary-dev-sync", "tenant-repo-sync", "message-concept-harvest"),
+    )
+)
+_DAILY = (BACKUP_TASK, "chromaDefrag")
+_CADENCE_SETTINGS: dict[str, Setting[int]] = {**CADENCE_OF, REM_TASK: CADENCE}
+_WAITER_LAPSES_MS = 10 * MINUTE
+_SCHEDULING_DELAY_MS = 2 * MINUTE
+
+
+class Wait(NamedTuple):
+    """A task that is due and cannot run."""
+
+    since: int
+    task: str
+    behind: str | None
+    is_inferred: bool = False
+    """Worked out from its cadence, on a version of Neo that records no waiters."""
+
+
+def cadence_of(snapshot: Snapshot, task: Task) -> int:
+    """The one in force, or 0 for a task that is switched off. An hour stands in where Neo has none."""
+    setting = _CADENCE_SETTINGS.get(task.name)
+    configured = snapshot.settings[setting] if setting else DAY if task.name in _DAILY else HOUR
+    return configured and (task.cadence_ms or configured)
+
+
+def _booted_at(snapshot: Snapshot, tasks: Tasks) -> int | None:
+    """The orchestrator's boot. Where no record gives it, its long-lived children were started then or later."""
+    children = (task.last_run_at for task in tasks.values() if task.name in LONG_LIVED and task.running)
+    return orchestrator_started_at(snapshot) or min(filter(None, children), default=None)
+
+
+def _has_run_since_boot(snapshot: Snapshot, tasks: Tasks, task: Task) -> bool:
+    """Such a task is switched on, since the orchestrator reads its settings only when it boots."""
+    booted_at = _booted_at(snapshot, tasks)
+    return booted_at is not None and (task.last_run_at or 0) >= booted_at
+
+
+def _was_given_up(snapshot: Snapshot, tasks: Tasks, task: Task, patience: int) -> bool:
+    """Whether the orchestrator has long had the chance to run it again, and has not. Then it was switched off."""
+    booted_at = _booted_at(snapshot, tasks)
+    if task.running or task.deferred_since or _has_run_since_boot(snapshot, tasks, task):
+        return False
+    others_ran_at = max(each.last_run_at or 0 for each in tasks.values())
+    return others_ran_at - max(task.last_run_at or 0, booted_at or 0) > max(patience, HOUR)
+
+
+def failing_since(snapshot: Snapshot, tasks: Tasks, task: Task) -> int | None:
+    """When it began, if its last attempt failed and it has not succeeded for too many cadences."""
+    cadence = cadence_of(snapshot, task)
+    if task.name in LONG_LIVED or not cadence or not task.last_attempt_failed or task.last_error_at is None:
+        return None
+    patience = cadence * snapshot.settings[FAILING_CADENCES]
+    # A skipped run moves only the time of the last run.
+    was_skipped_since = not task.running and (task.last_run_at or 0) - task.last_error_at > patience
+    if was_skipped_since or _was_given_up(snapshot, tasks, task, patience):
+        return None
+    if task.failing_since:
+        since, sound_until = task.failing_since, max(task.failing_since - cadence, task.last_success_at or 0)
+    elif task.last_success_at:
+        since, sound_until = min(task.last_success_at + cadence, task.last_error_at), task.last_success_at
+    else:  # it has never succeeded, in all the time that the orchestrator is known to have run
+        known = [_booted_at(snapshot, tasks), *(each.last_run_at for each in tasks.values())]
+        since = sound_until = min(filter(None, known), default=task.last_error_at)
+    return since if time_awake(snapshot, sound_until, last_sign_of_life(snapshot)) >= patience else None
+
+
+def _recorded_waits(snapshot: Snapshot, tasks: Tasks, holder: Lease | None) -> Iterator[Wait]:
+    # A waiter lapses when the orchestrator stops renewing it, not when the orchestrator itself stops.
+    orchestrator = services(snapshot).get(ORCHESTRATOR)
+    heard_at = orchestrator.heartbeat.at if orchestrator and orchestrator.heartbeat else None
+    until = min(heard_at or snapshot.now, last_sign_of_life(snapshot))
+    waiters = {waiter.task: waiter for waiter in snapshot[WAITERS].value or ()}
+    for waiter in waiters.values():
+        task = tasks.get(waiter.task)
+        has_run = task is not None and task.running and (task.last_run_at or 0) > waiter.since
+        if until - waiter.updated_at <= _WAITER_LAPSES_MS and not has_run:
+            yield Wait(waiter.since, waiter.task, waiter.behind)
+    if waiters or holder is None:
+        return
+    for task in tasks.values():  # some versions record the wait, but keep no waiters
+        if task.deferred_since and not task.running and task.name != holder.task and cadence_of(snapshot, task):
+            yield Wait(task.deferred_since, task.name, holder.task)
+
+
+def _inferred_waits(snapshot: Snapshot, tasks: Tasks, holder: Lease) -> Iterator[Wait]:
+    heavy = [task for task in tasks.values() if task.name in _PERIODIC_AND_HEAVY and task.name != holder.task]
+    others_ran_at = max((task.last_run_at or 0 for task in heavy), default=0)
+    until, taken_at = last_sign_of_life(snapshot), holder.acquired_at or snapshot.now
+    for task in heavy:
+        if task.records_streaks or task.running or not task.last_run_at or not (cadence := cadence_of(snapshot, task)):
+            continue
+        due = task.last_run_at + cadence
+        was_passed_over = others_ran_at - due > HOUR
+        if was_passed_over and not _has_run_since_boot(snapshot, tasks, task):
+            continue  # it is probably switched off
+        # A holder may take the lease anew each time. But the time before that counts only if the host was awake.
+        was_kept_waiting_before = time_with_calls(snapshot, due, taken_at) > snapshot.settings[STARVED_AFTER]
+        since = due if was_kept_waiting_before else max(due, taken_at)
+        if until - since > _SCHEDULING_DELAY_MS:
+            yield Wait(since, task.name, holder.task, is_inferred=True)
+
+
+def _all_waits(snapshot: Snapshot) -> list[Wait]:
+    tasks, lease = snapshot[TASKS].value or {}, snapshot[LEASE].value
+    # Judged as of the last record, so that the lease does not run out merely because everything has stopped.
+    holder = lease if lease and blocks_others(snapshot, lease, last_sign_of_life(snapshot)) else None
+    inferred = _inferred_waits(snapshot, tasks, holder) if holder else ()
+    return sorted({wait.task: wait for wait in (*inferred, *_recorded_waits(snapshot, tasks, holder))}.values())
+
+
+def waits(snapshot: Snapshot) -> list[Wait]:
+    """The tasks that wait for the lease, longest first."""
+    return snapshot.memo(_all_waits, snapshot)
+
+
+def starved(snapshot: Snapshot) -> list[Wait]:
+    limit, until = snapshot.settings[STARVED_AFTER], last_sign_of_life(snapshot)
+    return [wait for wait in waits(snapshot) if limit and time_awake(snapshot, wait.since, until) > limit]

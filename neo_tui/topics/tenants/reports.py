@@ -1,0 +1,55 @@
+"""The tenant repositories in `health` and in the incident report."""
+
+from dataclasses import replace
+
+from typing_extensions import TypedDict
+
+from neo_tui.core.report import Section, json_key
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.times import iso_or_none
+from neo_tui.topics.services.source import DEPLOYMENT_STATE
+from neo_tui.topics.tenants.rules import is_failing, repositories
+from neo_tui.topics.tenants.source import TENANT_SYNC
+from neo_tui.topics.tenants.views import state_of, tenants_listing
+
+MOST_LISTED = 100
+
+
+class RepositoryJson(TypedDict):
+    identityHash: str
+    state: str
+    hasSynced: bool
+    consecutiveFailures: int
+    lastAttemptAt: str | None
+    errorCode: str | None
+
+
+class TenantSyncJson(TypedDict):
+    total: int
+    failing: int
+    repositories: list[RepositoryJson]
+    """The worst hundred."""
+
+
+@json_key("health", "tenantSync", sources=(TENANT_SYNC, DEPLOYMENT_STATE))
+def tenant_sync_json(snapshot: Snapshot) -> TenantSyncJson | None:
+    if (known := repositories(snapshot)) is None:
+        return None
+    return {
+        "total": len(known),
+        "failing": sum(is_failing(snapshot, each) for each in known),
+        "repositories": [
+            {
+                "identityHash": each.identity,
+                "state": state_of(snapshot, each),
+                "hasSynced": each.has_synced,
+                "consecutiveFailures": each.failures,
+                "lastAttemptAt": iso_or_none(each.attempted_at),
+                "errorCode": each.error_code,
+            }
+            for each in known[:MOST_LISTED]
+        ],
+    }
+
+
+SECTION = Section("Tenant sync", lambda context, snapshot, since: [replace(tenants_listing(snapshot), title="")], rank=66)

@@ -1,0 +1,81 @@
+"""The rule about tenant repositories. The task that syncs them reports success even while one of them fails."""
+
+from collections.abc import Iterator
+
+from neo_tui.core import kinds
+from neo_tui.core.finding import Finding, Level
+from neo_tui.core.rule import rule
+from neo_tui.core.settings import Setting
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import counted
+from neo_tui.core.times import DAY, MINUTE, zoned
+from neo_tui.topics.services.activity import fresh_state
+from neo_tui.topics.services.install import how_to_read_log, sentence
+from neo_tui.topics.services.model import ORCHESTRATOR
+from neo_tui.topics.services.source import DEPLOYMENT_STATE
+from neo_tui.topics.tasks.settings import CADENCE_OF
+from neo_tui.topics.tenants.model import Repository
+from neo_tui.topics.tenants.source import TENANT_SYNC
+
+SYNC_FAILURES = Setting("kb.sync_failures", kinds.WHOLE, 3, "How many syncs of a tenant repository may fail in a row")
+
+_MOST_DOUBLINGS = 20
+_LONGEST_JITTER = 1.2
+
+
+def _was_removed(repository: Repository, latest_attempt: int, cadence: int) -> bool:
+    """Neo doubles the wait with each failure. Others have been tried a day after even that would have run out."""
+    wait = max(cadence, MINUTE) * _LONGEST_JITTER * 2 ** min(repository.failures, _MOST_DOUBLINGS)
+    attempted_at = repository.attempted_at or latest_attempt
+    return not repository.is_given_up and latest_attempt - attempted_at > wait + DAY
+
+
+def repositories(snapshot: Snapshot) -> list[Repository] | None:
+    """Those that are still configured, worst first, or None if nothing is known. Neo's file keeps removed ones."""
+    recorded, state = snapshot[TENANT_SYNC].value, fresh_state(snapshot) or snapshot[DEPLOYMENT_STATE].value
+    configured = state.repositories if state else None
+    if configured is not None and (fresh_state(snapshot) or recorded is None):
+        known = {each.identity: each for each in recorded or ()}
+        found = [
+            known.get(each.identity) or Repository(each.identity, each.has_synced, each.failures, each.attempted_at)
+            for each in configured
+            if not each.is_disabled
+        ]
+    elif recorded is not None:
+        latest = max((each.attempted_at or 0 for each in recorded), default=0)
+        cadence = snapshot.settings[CADENCE_OF["tenant-repo-sync"]]
+        found = [each for each in recorded if not _was_removed(each, latest, cadence)]
+    else:
+        return None
+    return sorted(found, key=lambda each: (not each.is_given_up, -each.failures, each.identity))
+
+
+def is_failing(snapshot: Snapshot, repository: Repository) -> bool:
+    return repository.is_given_up or repository.failures >= snapshot.settings[SYNC_FAILURES]
+
+
+def _describe(repository: Repository) -> str:
+    what = "was given up on" if repository.is_given_up else f"failed {counted(repository.failures, 'sync')} in a row"
+    return what + ("" if repository.has_synced else ", and has never synced")
+
+
+@rule("kb.sync-failing", evidence="tenants", rank=52)
+def sync_failing(snapshot: Snapshot) -> Iterator[Finding]:
+    """A tenant repository failed three syncs in a row, or was given up on. It is shown by a hash, never by name."""
+    if not (failing := [each for each in repositories(snapshot) or () if is_failing(snapshot, each)]):
+        return
+    evidence = [
+        f"{each.identity} {_describe(each)}"
+        + (f" ({each.error_code})" if each.error_code else "")
+        + (f"; it was last tried at {zoned(each.attempted_at)}" if each.attempted_at else "")
+        for each in failing[:5]
+    ]
+    yield Finding(
+        Level.WARNING,
+        f"{len(failing):,} tenant repositories fail to sync" if failing[1:] else f"A tenant repository {_describe(failing[0])}",
+        sentence(f"{how_to_read_log(snapshot, ORCHESTRATOR)} for its name and error, then check its address and key"),
+        tuple(each.identity for each in failing),
+        tuple(evidence),
+        # Neo keeps no time of the first failure, so this is the earliest instant at which one is known to have failed.
+        since=min(filter(None, (each.given_up_at or each.attempted_at for each in failing)), default=None),
+    )

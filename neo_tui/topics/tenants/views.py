@@ -1,0 +1,66 @@
+"""The Tenant sync pane, and a repository's page."""
+
+from neo_tui.core.screen import Page
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import counted
+from neo_tui.core.view.model import Block, Column, LazyRows, Listing, Row, Span, Tone
+from neo_tui.core.view.parts import field, muted
+from neo_tui.topics.health.parts import advice_blocks, ago, findings_of, not_seen, source_notes, time_field, tone_of
+from neo_tui.topics.tenants.model import Repository
+from neo_tui.topics.tenants.rules import is_failing, repositories
+from neo_tui.topics.tenants.source import TENANT_SYNC
+
+_COLUMNS = (
+    Column("Repository", 12),
+    Column("State", 8),
+    Column("Failures", 8, numeric=True),
+    Column("Last tried", 10, numeric=True, extra=True),
+)
+
+
+def state_of(snapshot: Snapshot, repository: Repository) -> str:
+    if is_failing(snapshot, repository):
+        return "given up" if repository.is_given_up else "failing"
+    return "retrying" if repository.failures else "synced" if repository.has_synced else "new"
+
+
+def _state_span(snapshot: Snapshot, repository: Repository) -> Span:
+    state = state_of(snapshot, repository)
+    return Span(state.upper(), Tone.WARNING) if is_failing(snapshot, repository) else muted(state)
+
+
+def tenants_listing(snapshot: Snapshot) -> Listing:
+    def row(repository: Repository) -> Row:
+        failures = Span(f"{repository.failures:,}", Tone.PLAIN if repository.failures else Tone.MUTED, repository.failures)
+        cells = (repository.identity, _state_span(snapshot, repository), failures)
+        return Row(repository.identity, (*cells, ago(repository.attempted_at, snapshot.now)))
+
+    known, findings = repositories(snapshot), findings_of(snapshot, "kb.sync-failing")
+    if findings:
+        status = Span(f"{len(findings[0].subjects):,} FAILING", Tone.WARNING)
+    else:
+        status = not_seen(snapshot[TENANT_SYNC]) if known is None else muted(counted(len(known), "repository", "repositories"))
+    return Listing(
+        "Tenant sync",
+        _COLUMNS,
+        LazyRows(known or (), row, key=lambda repository: repository.identity),
+        source_notes(snapshot.now, snapshot[TENANT_SYNC]),
+        empty=muted("The orchestrator's folder was not seen" if known is None else "No tenant repository is synced"),
+        status=status,
+        tone=tone_of(findings),
+    )
+
+
+def repository_page(snapshot: Snapshot, identity: str) -> Page | None:
+    if (repository := next((each for each in repositories(snapshot) or () if each.identity == identity), None)) is None:
+        return None
+    blocks: list[Block] = [
+        field("State", _state_span(snapshot, repository)),
+        field("Ever synced", "yes" if repository.has_synced else "no"),
+        field("Failures", f"{repository.failures:,} in a row"),
+        time_field("Last tried", repository.attempted_at, snapshot.now),
+        field("Error", repository.error_code or muted("none on record")),
+        field("Name", muted("not shown; the hash is the start of the SHA-256 of TENANT/REPOSITORY")),
+        *advice_blocks(findings_of(snapshot, "kb.sync-failing", identity)),
+    ]
+    return Page(f"Repository {identity}", blocks, identity)

@@ -6,7 +6,7 @@ from typing import Any
 from neo_tui.core.finding import SEVERITY, Finding, Level
 from neo_tui.core.reading import Reading, State
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import roughly, zoned
+from neo_tui.core.times import MINUTE, roughly, zoned
 from neo_tui.core.view.model import Block, Cell, Span, Tone
 from neo_tui.core.view.parts import field, muted, trouble
 
@@ -21,15 +21,16 @@ def findings_of(snapshot: Snapshot, prefix: str | tuple[str, ...], subject: str 
 
 
 def tone_of(findings: Sequence[Finding]) -> Tone:
-    """Of the worst. What is healthy, or only worth knowing, stays quiet."""
-    return Tone(findings[0].level.value) if findings and findings[0].level is not Level.INFO else Tone.PLAIN
+    """Of the worst. What is healthy, silenced or only worth knowing stays quiet."""
+    counted = (each for each in findings if each.level is not Level.INFO and each.silenced_until is None)
+    return next((Tone(finding.level.value) for finding in counted), Tone.PLAIN)
 
 
 def ago(at: int | None, now: int, absent: str = "never", tone: Tone = Tone.PLAIN) -> Span:
     """To the minute, so that a healthy screen is not drawn again every second."""
     if at is None:
         return Span(absent, Tone.MUTED, float("inf"))
-    return Span(f"{roughly(now - at)} ago" if now - at >= 60_000 else "just now", tone, now - at)
+    return Span(f"{roughly(now - at)} ago" if now - at >= MINUTE else "just now", tone, now - at)
 
 
 def time_field(label: str, at: int | None, now: int, absent: str = "never") -> Cell:
@@ -52,4 +53,6 @@ def source_notes(now: int, *readings: Reading[Any]) -> list[Cell]:
 
 
 def not_seen(reading: Reading[Any]) -> Span:
-    return muted({State.LOADING: "reading…", State.OFF: "off", State.UNREADABLE: "unreadable"}.get(reading.state, "not seen"))
+    return muted(
+        {State.LOADING: "reading…", State.OFF: "off", State.UNREADABLE: "unreadable"}.get(reading.state, "not seen")
+    )

@@ -32,7 +32,9 @@ METRICS = (
     Metric(
         "neo_queue_broken_lines",
         "Lines of a write-ahead log that Neo cannot read.",
-        lambda snapshot: [(each.name, len(log.tears)) for each in (MEMORIES, MESSAGES) if (log := snapshot[each].value)],
+        lambda snapshot: [
+            (each.name, len(log.tears)) for each in (MEMORIES, MESSAGES) if (log := snapshot[each].value)
+        ],
         labels=["log"],
     ),
 )

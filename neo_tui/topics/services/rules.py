@@ -26,7 +26,9 @@ from neo_tui.topics.status.rules import INACTIVE_AFTER
 from neo_tui.topics.tasks.model import Task
 from neo_tui.topics.tasks.source import TASKS
 
-MEMORY_SHARE = Setting("service.memory_share", kinds.SHARE, 0.9, "The share of its memory or heap that a service may use")
+MEMORY_SHARE = Setting(
+    "service.memory_share", kinds.SHARE, 0.9, "The share of its memory or heap that a service may use"
+)
 RESTART_LIMIT = Setting("service.restarts", kinds.WHOLE, 3, "How many unplanned restarts make a loop")
 
 _LOOP_MS = 15 * MINUTE
@@ -131,7 +133,7 @@ def restarting(snapshot: Snapshot) -> Iterator[Finding]:
     for service in services(snapshot).values():
         finding = _restart_loop(snapshot, service, until)
         if service.name == ORCHESTRATOR and (task := _interrupted_task(snapshot, until)):
-            failing_for = roughly(until - (task.failing_since or until))
+            failing_for = roughly(snapshot.now - (task.failing_since or until))
             finding = Finding(
                 Level.CRITICAL,
                 f"orchestrator keeps restarting: {task.name} has not finished for {failing_for}",
@@ -163,7 +165,7 @@ def memory(snapshot: Snapshot) -> Iterator[Finding]:
         has_cache = kind == "memory" and container is not None and container.memory_counts_cache
         yield Finding(
             Level.WARNING,
-            f"{service.name} uses {share:.0%} of its {f'{byte_size(limit)} of ' if limit else ''}{kind}",
+            f"{service.name} uses {share:.0%} of its {kind}" + (f" limit of {byte_size(limit)}" if limit else ""),
             sentence(f"{remedy}, or {how_to_restart(snapshot, service.name)} before it is killed"),
             (service.name,),
             ("This version of Neo counts the file cache too, which the kernel can take back",) if has_cache else (),
@@ -219,7 +221,7 @@ def unheard(snapshot: Snapshot) -> Iterator[Finding]:
             yield Finding(
                 Level.UNKNOWN,
                 f"{service.name} {service.verdict.reason}",
-                f"If the host has just woken, this ends by itself. Otherwise {how_to_read_log(snapshot, service.name)}.",
+                f"This ends by itself if the host has just woken. If not, {how_to_read_log(snapshot, service.name)}.",
                 (service.name,),
                 tuple(_facts(service)),
                 scope=service.name,

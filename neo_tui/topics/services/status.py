@@ -136,7 +136,9 @@ def _by_heartbeat(snapshot: Snapshot, beat: Heartbeat | None, started_at: int) -
 
 def _stopped_container(container: Container) -> Verdict:
     if container.status not in ("exited", "dead"):
-        return Verdict(Condition.DOWN, f"is {container.status}", container.stopped_at if container.status == "restarting" else None)
+        return Verdict(
+            Condition.DOWN, f"is {container.status}", container.stopped_at if container.status == "restarting" else None
+        )
     if container.deaths and container.deaths[-1].was_out_of_memory:
         return Verdict(Condition.DOWN, "was killed for memory, and has not come back", container.stopped_at)
     code = "" if container.exit_code is None else f" with code {container.exit_code}"

@@ -14,7 +14,9 @@ def _for_each_task(name: str, help: str, measure: Callable[[Snapshot, Task], flo
     return Metric(
         name,
         help,
-        lambda snapshot: [(each.name, measure(snapshot, each)) for each in snapshot.need(TASKS).values() if each.changed_at],
+        lambda snapshot: [
+            (each.name, measure(snapshot, each)) for each in snapshot.need(TASKS).values() if each.changed_at
+        ],
         needs=[TASKS],
         labels=["task"],
     )

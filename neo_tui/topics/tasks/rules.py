@@ -20,6 +20,8 @@ from neo_tui.topics.tasks.source import LEASE, TASKS
 LEASE_ROW = "the lease"
 """The key of the lease's row in the Tasks pane. No task's name holds a space."""
 
+_MOST_NAMED = 6
+
 
 def _how_it_failed(task: Task) -> str:
     if task.interrupted_at and task.interrupted_at >= (task.last_error_at or 0):
@@ -57,7 +59,7 @@ def task_starved(snapshot: Snapshot) -> Iterator[Finding]:
     if not (waiting := starved(snapshot)):
         return
     lease, since, until = snapshot[LEASE].value, waiting[0].since, last_sign_of_life(snapshot)
-    names, length = [wait.task for wait in waiting], roughly(until - since)
+    names = sorted((wait.task for wait in waiting), key=lambda name: name not in (BACKUP_TASK, REM_TASK))
     holder = lease if lease and blocks_others(snapshot, lease, until) else None
     read_log = how_to_read_log(snapshot, ORCHESTRATOR)
     evidence = [
@@ -66,10 +68,10 @@ def task_starved(snapshot: Snapshot) -> Iterator[Finding]:
         for wait in waiting
     ]
     if holder is None:
-        summary = f"Nobody holds the lease, yet {listed(names)} waited {length} for it"
+        summary = f"Nobody holds the lease, yet the orchestrator keeps putting off {listed(names, _MOST_NAMED)}"
         advice = f"{read_log} for why it puts them off, then {how_to_restart(snapshot, ORCHESTRATOR)}"
     else:
-        summary = f"{holder.owner} holds the lease, and has kept {listed(names)} waiting for {length}"
+        summary = f"{holder.owner} holds the lease and starves {listed(names, _MOST_NAMED)}"
         remedy = "stop that script" if holder.is_manual else how_to_restart(snapshot, ORCHESTRATOR)
         advice = f"{read_log} to see whether {holder.owner} gets anywhere. If not, {remedy}"
         if holder.acquired_at:

@@ -12,7 +12,9 @@ STARVED_AFTER = Setting(
     "How long a task may wait for the lease; 0 allows any time",
     "NEO_HEAVY_MAINTENANCE_LEASE_STARVATION_DEGRADE_MS",
 )
-STARVED_CRITICAL_AFTER = Setting("task.starved_critical_after", kinds.DURATION, 6 * HOUR, "When such a wait is critical")
+STARVED_CRITICAL_AFTER = Setting(
+    "task.starved_critical_after", kinds.DURATION, 6 * HOUR, "When such a wait is critical"
+)
 
 # The topics for REM and for backups declare the cadences of `dream` and `backup`.
 _CADENCES = {

@@ -1,9 +1,9 @@
 """The Tasks pane, and the pages of a task and of the lease."""
 
+from neo_tui.core.finding import Level
 from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.text import counted
-from neo_tui.core.times import MINUTE, roughly, zoned
+from neo_tui.core.times import roughly, zoned
 from neo_tui.core.view.model import Block, Column, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import field, muted
 from neo_tui.topics.health.parts import advice_blocks, ago, findings_of, not_seen, source_notes, time_field, tone_of
@@ -77,13 +77,17 @@ def _standing_span(snapshot: Snapshot, lease: Lease) -> Span:
 
 
 def _lease_row(snapshot: Snapshot, lease: Lease) -> Row:
-    cells = ([muted("lease: "), Span(lease.owner)], _standing_span(snapshot, lease), ago(lease.acquired_at, snapshot.now, ""))
+    cells = (
+        [muted("lease: "), Span(lease.owner)],
+        _standing_span(snapshot, lease),
+        ago(lease.acquired_at, snapshot.now, ""),
+    )
     return Row(LEASE_ROW, (*cells, "", ""))
 
 
 def tasks_gist(snapshot: Snapshot) -> Span | None:
     """The worst of it in a few words, or None when the tasks are not seen."""
-    findings = [each for each in findings_of(snapshot, _CODES) if tone_of([each]) is not Tone.PLAIN]
+    findings = [each for each in findings_of(snapshot, _CODES) if each.level is not Level.INFO]
     if not findings:
         tasks = snapshot[TASKS].value
         running = sum(task.running and task.name not in LONG_LIVED for task in (tasks or {}).values())
@@ -154,7 +158,8 @@ def task_page(snapshot: Snapshot, name: str) -> Page | None:
         time_field("Last error", task.last_error_at, now),
     ]
     times = {
-        "Failing since": task.failing_since or failing_since(snapshot, snapshot[TASKS].value or {task.name: task}, task),
+        "Failing since": task.failing_since
+        or failing_since(snapshot, snapshot[TASKS].value or {task.name: task}, task),
         "Waiting since": next((wait.since for wait in waits(snapshot) if wait.task == name), None),
         "Interrupted": task.interrupted_at,
         "Alarm since": task.alarmed_at,

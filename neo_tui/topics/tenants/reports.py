@@ -52,4 +52,6 @@ def tenant_sync_json(snapshot: Snapshot) -> TenantSyncJson | None:
     }
 
 
-SECTION = Section("Tenant sync", lambda context, snapshot, since: [replace(tenants_listing(snapshot), title="")], rank=66)
+SECTION = Section(
+    "Tenant sync", lambda context, snapshot, since: [replace(tenants_listing(snapshot), title="")], rank=66
+)

@@ -72,7 +72,9 @@ def sync_failing(snapshot: Snapshot) -> Iterator[Finding]:
     ]
     yield Finding(
         Level.WARNING,
-        f"{len(failing):,} tenant repositories fail to sync" if failing[1:] else f"A tenant repository {_describe(failing[0])}",
+        f"{len(failing):,} tenant repositories fail to sync"
+        if failing[1:]
+        else f"A tenant repository {_describe(failing[0])}",
         sentence(f"{how_to_read_log(snapshot, ORCHESTRATOR)} for its name and error, then check its address and key"),
         tuple(each.identity for each in failing),
         tuple(evidence),

@@ -22,6 +22,8 @@ TENANT_SYNC: Source[tuple[Repository, ...]] = Source(
     "tenant_sync",
     "How the sync of each tenant repository last went. Their names are not kept",
     ORCHESTRATOR_DIR,
-    lambda readers: FileReader(readers.paths(ORCHESTRATOR_DIR, "tenant-repo-sync-revisions.json"), _read, when_absent=_NONE),
+    lambda readers: FileReader(
+        readers.paths(ORCHESTRATOR_DIR, "tenant-repo-sync-revisions.json"), _read, when_absent=_NONE
+    ),
     as_of=lambda repositories, instant: tuple(each for each in repositories if (each.attempted_at or 0) <= instant),
 )

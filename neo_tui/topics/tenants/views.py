@@ -31,7 +31,9 @@ def _state_span(snapshot: Snapshot, repository: Repository) -> Span:
 
 def tenants_listing(snapshot: Snapshot) -> Listing:
     def row(repository: Repository) -> Row:
-        failures = Span(f"{repository.failures:,}", Tone.PLAIN if repository.failures else Tone.MUTED, repository.failures)
+        failures = Span(
+            f"{repository.failures:,}", Tone.PLAIN if repository.failures else Tone.MUTED, repository.failures
+        )
         cells = (repository.identity, _state_span(snapshot, repository), failures)
         return Row(repository.identity, (*cells, ago(repository.attempted_at, snapshot.now)))
 
@@ -39,7 +41,11 @@ def tenants_listing(snapshot: Snapshot) -> Listing:
     if findings:
         status = Span(f"{len(findings[0].subjects):,} FAILING", Tone.WARNING)
     else:
-        status = not_seen(snapshot[TENANT_SYNC]) if known is None else muted(counted(len(known), "repository", "repositories"))
+        status = (
+            not_seen(snapshot[TENANT_SYNC])
+            if known is None
+            else muted(counted(len(known), "repository", "repositories"))
+        )
     return Listing(
         "Tenant sync",
         _COLUMNS,

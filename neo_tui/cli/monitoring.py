@@ -14,9 +14,11 @@ from neo_tui.cli.output import emit
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import UsageError
 from neo_tui.core.view.settings import ASCII, THEME
+from neo_tui.topics.investigation.settings import SHOW_CALLERS
 
 _theme_option = click.option("--theme", type=click.Choice(["dark", "light"]), help="Default: dark.")
 _ascii_option = click.option("--ascii", "ascii_only", is_flag=True, default=None, help="Draw with ASCII alone.")
+_callers_option = click.option("--callers", is_flag=True, default=None, help="Show callers' names.")
 
 
 def _require_terminal() -> None:
@@ -55,10 +57,11 @@ def _run_monitor(deployment: Deployment, operator: str, cleanup: ExitStack) -> i
 @click.command()
 @_theme_option
 @_ascii_option
+@_callers_option
 @common_options
-def watch(invocation: Invocation, theme: str | None, ascii_only: bool | None) -> int:
+def watch(invocation: Invocation, theme: str | None, ascii_only: bool | None, callers: bool | None) -> int:
     """Open the live monitor. This is what `neo-tui` alone does."""
-    return open_monitor(invocation, invocation.locate({THEME: theme, ASCII: ascii_only}))
+    return open_monitor(invocation, invocation.locate({THEME: theme, ASCII: ascii_only, SHOW_CALLERS: callers}))
 
 
 @click.command()
@@ -66,9 +69,15 @@ def watch(invocation: Invocation, theme: str | None, ascii_only: bool | None) ->
 @click.option("--write-only", is_flag=True, help="Write the deployment's history, and exit.")
 @_theme_option
 @_ascii_option
+@_callers_option
 @common_options
 def demo(
-    invocation: Invocation, folder: Path | None, write_only: bool, theme: str | None, ascii_only: bool | None
+    invocation: Invocation,
+    folder: Path | None,
+    write_only: bool,
+    theme: str | None,
+    ascii_only: bool | None,
+    callers: bool | None,
 ) -> int:
     """Open the monitor on a simulated deployment, in which things go wrong."""
     import shutil
@@ -99,7 +108,12 @@ def demo(
         # Neither variables nor a config file may lead the demo, and its prune key, to a real deployment.
         environ = {name: value for name, value in os.environ.items() if not name.startswith("NEO_")}
         environ["XDG_CONFIG_HOME"] = str(root)
-        flags = invocation.flags | {"root": str(root), THEME.key: theme, ASCII.key: ascii_only}
+        flags = invocation.flags | {
+            "root": str(root),
+            THEME.key: theme,
+            ASCII.key: ascii_only,
+            SHOW_CALLERS.key: callers,
+        }
         return _run_monitor(locate(flags, environ, root), invocation.operator, cleanup)
 
 

@@ -141,8 +141,8 @@ class Masher:
 
     def _start(self):
         command = [sys.executable, "-m", "tests.support.confined", self.folder, "--root", self.root]
-        variables = {name: "" for name in os.environ if name.startswith(("NEO_", "XDG_"))}
-        variables |= {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PYTHONPATH": str(_PROJECT)}
+        variables = {name: None for name in os.environ if name.startswith(("NEO_", "XDG_"))}
+        variables |= {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PYTHONPATH": f"{self.folder}:{_PROJECT}"}
         variables |= {"NEO_TUI_DEBUG": "1", "TERM": "xterm-256color", "LANG": "C.UTF-8"}
         self.terminal = Terminal(
             [*command, "--config", self.folder / "config.toml"], self._size, cwd=self.folder, **variables

@@ -18,6 +18,8 @@ class _Screen(pyte.Screen):
 
 
 class Terminal:
+    """Keyword arguments are changes to the environment, in which None removes a variable."""
+
     def __init__(self, command, size=(120, 40), *, controlling=True, cwd=None, **variables):
         self.master, self.slave = pty.openpty()
         self.modes_before = termios.tcgetattr(self.slave)
@@ -28,7 +30,7 @@ class Terminal:
         self.process = subprocess.Popen(
             command,
             cwd=cwd,
-            env=os.environ | variables,
+            env={name: value for name, value in (os.environ | variables).items() if value is not None},
             start_new_session=True,
             preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if controlling else None,
             **dict.fromkeys(("stdin", "stdout", "stderr"), self.slave),

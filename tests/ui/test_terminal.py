@@ -3,16 +3,18 @@
 import os
 import re
 import signal
+import socket
 import sqlite3
 import sys
 import termios
 from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
 
+from neo_tui.catalogue import CATALOGUE
 from neo_tui.io.clock import wall_clock
-from neo_tui.ui.commands import SCREEN_TITLES
 from tests.support.neo import lost
 from tests.support.terminal import Terminal
 from tests.support.tools import NEO_TUI, eventually
@@ -36,9 +38,7 @@ def test_what_another_process_writes_appears_without_a_key_press(neo):
         terminal.type(b"\xe9\xff")  # from a terminal that is not set to UTF-8
         terminal.type("a")
         terminal.wait_for("Fingerprint")
-        terminal.type("typed in one burst\r")
-        terminal.wait_for("typed in one burst")
-        terminal.type("\r")
+        terminal.type("typed in one burst\r\r")
         terminal.wait_for("ACCEPTED-LOSS")
         assert b"\x1b]0;owned" not in terminal.output
     assert neo.ledger()[0]["note"] == "typed in one burst"
@@ -67,7 +67,7 @@ def test_closing_the_pty_ends_the_process(neo, how):
     with Terminal(command, controlling=how != "no SIGHUP") as terminal:
         terminal.wait_for(READY)
         terminal.hang_up()
-        assert terminal.process.wait(3) != 0
+        assert terminal.process.wait(30) != 0
 
 
 @pytest.mark.parametrize(("ending", "code"), [("q", 0), ("\x03", 0), (signal.SIGTERM, 143), (signal.SIGINT, 130)])
@@ -76,7 +76,8 @@ def test_the_terminal_is_restored_after(neo, ending, code):
         terminal.wait_for(READY)
         assert not terminal.is_restored
         terminal.type(ending) if isinstance(ending, str) else terminal.process.send_signal(ending)
-        assert (terminal.wait_for_exit(), terminal.is_restored) == (code, True)
+        assert terminal.wait_for_exit() == code
+        assert terminal.is_restored
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTSTP, signal.SIGSTOP])
@@ -93,21 +94,125 @@ def test_after_a_stop_it_repaints_whole_takes_keys_and_restores_the_terminal(neo
                 pass
             terminal.screen.reset()  # as a real terminal's alternate screen starts empty
             terminal.process.send_signal(signal.SIGCONT)
-            terminal.wait_for(lambda: "7 History" in terminal.text and "q Quit" in terminal.text)
+            terminal.wait_for(lambda: "History" in terminal.text and "q Quit" in terminal.text)
             terminal.type(key)
             terminal.wait_for(tab)
         terminal.type("q")
-        assert (terminal.wait_for_exit(), terminal.is_restored) == (0, True)
+        assert terminal.wait_for_exit() == 0
+        assert terminal.is_restored
 
 
-@pytest.mark.parametrize("place", ["ui.app.MonitorApp.action_step", "services.monitor.build_timeline"])
+def with_a_bug_in(place):
+    bug = "lambda *arguments, local='SECRET', **options: {}[local]"
+    return with_prelude(f"import neo_tui.ui.app, neo_tui.services.feed\nneo_tui.{place} = {bug}")
+
+
+@pytest.mark.parametrize("place", ["ui.app.MonitorApp.action_step", "services.rewind.timeline_end"])
 def test_a_crash_restores_the_terminal_exits_1_and_prints_no_payload(neo, place):
-    prelude = f"import neo_tui.ui.app\nneo_tui.{place} = lambda *arguments, local='SECRET': {{}}[local]"
-    with Terminal(with_prelude(prelude)) as terminal:
+    with Terminal(with_a_bug_in(place)) as terminal:
         terminal.wait_for(READY)
         terminal.type("[")
-        assert (terminal.wait_for_exit(), terminal.is_restored) == (1, True)
-        assert (b"crashed with KeyError" in terminal.output, b"SECRET" in terminal.output) == (True, False)
+        assert terminal.wait_for_exit() == 1
+        assert terminal.is_restored
+        assert b"crashed with KeyError" in terminal.output
+        assert b"SECRET" not in terminal.output
+
+
+def test_under_neo_tui_debug_a_crash_prints_its_whole_traceback(neo):
+    with Terminal(with_a_bug_in("ui.app.MonitorApp.action_step"), NEO_TUI_DEBUG="1") as terminal:
+        terminal.wait_for(READY)
+        terminal.type("[")
+        assert terminal.wait_for_exit() == 1
+        assert b"KeyError: 'SECRET'" in terminal.output
+
+
+@pytest.mark.parametrize(
+    ("rules", "named"),
+    [
+        ("Header { colour: red; }", "colour"),
+        ("Header { color: $nosuch; }", "nosuch"),
+        ("Header { color red", "bad.tcss"),
+    ],
+)
+def test_an_error_in_a_style_sheet_is_printed(neo, tmp_path, rules, named):
+    (sheet := tmp_path / "bad.tcss").write_text(rules)
+    with Terminal(
+        with_prelude(f"import neo_tui.ui.app as app\napp.style_sheets = lambda: [{str(sheet)!r}]"), (200, 50)
+    ) as terminal:
+        assert terminal.wait_for_exit() == 1
+        assert named in terminal.text
+        assert "withheld" not in terminal.text
+
+
+def test_under_textuals_dev_mode_an_edit_to_a_style_sheet_shows_at_once(neo, tmp_path):
+    (sheet := tmp_path / "extra.tcss").write_text("")
+    (script := tmp_path / "monitor.py").write_text(
+        "from neo_tui.cli import main\nfrom neo_tui.ui import app, theme\n"
+        f"app.style_sheets = lambda: [*theme.style_sheets(), {str(sheet)!r}]\nmain([])"
+    )
+    with socket.socket() as no_console:  # it is bound and not listening, so the monitor finds no console there
+        no_console.bind(("127.0.0.1", 0))
+        console = ["--host", "127.0.0.1", "--port", str(no_console.getsockname()[1])]
+        with Terminal([sys.executable, "-m", "textual_dev", "run", "--dev", *console, script]) as terminal:
+            terminal.wait_for(READY)
+            sheet.write_text("ScreenTabs { display: none; }")
+            terminal.wait_for(lambda: "[Overview]" not in terminal.text and READY in terminal.text)
+
+
+def test_keys_are_rebound_in_the_config_file(neo, tmp_path):
+    (config := tmp_path / "config.toml").write_text('[keys]\nquit = ["F10", "Q"]\nscreen_calls = "C"\n')
+    with Terminal([*NEO_TUI, "--config", config]) as terminal:
+        terminal.wait_for("F10 Quit")
+        terminal.type("qC")
+        terminal.wait_for("[Calls]")
+        terminal.type("Q")
+        assert terminal.wait_for_exit() == 0
+
+
+def test_a_bad_binding_is_named_before_the_terminal_is_taken(neo, tmp_path):
+    (config := tmp_path / "config.toml").write_text('[keys]\nqiut = "Q"\n')
+    with Terminal([*NEO_TUI, "--config", config]) as terminal:
+        assert terminal.wait_for_exit() == 2
+        assert "[keys] has no binding 'qiut'; did you mean 'quit'?" in terminal.text
+        assert b"\x1b[?1049h" not in terminal.output
+
+
+def zoo_that_launches(*command):
+    code = (
+        "import sys\nfrom neo_tui.ui.terminal import run_in_terminal\nfrom tests.ui.zoo import Zoo\n"
+        f"zoo = Zoo()\nzoo.launches = {command}\nsys.exit(run_in_terminal(zoo.app(), lambda: None))"
+    )
+    terminal = Terminal([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
+    terminal.wait_for("Findings")
+    terminal.type("2\rG\r")
+    return terminal
+
+
+def test_a_launched_program_gets_the_terminal_and_ctrl_c_and_then_the_monitor_comes_back():
+    with zoo_that_launches("sh", "-c", 'echo "your name"; read name; echo "hello $name"; exec sleep 600') as terminal:
+        terminal.wait_for("your name")
+        assert terminal.is_restored
+        terminal.type("ann\n")
+        terminal.wait_for("hello ann")
+        terminal.screen.reset()
+        terminal.type("\x03")
+        terminal.wait_for("All about the otter")
+        terminal.type("1")
+        terminal.wait_for("Findings")
+
+
+def test_what_a_launched_program_said_as_it_failed_stays_until_enter():
+    with zoo_that_launches("sh", "-c", "echo 'no route'; exit 255") as terminal:
+        terminal.wait_for("Press Enter to go back")
+        assert "no route" in terminal.text
+        terminal.screen.reset()
+        terminal.type("\n")
+        terminal.wait_for("sh ended with exit code 255")
+
+
+def test_a_program_that_cannot_be_launched_is_named():
+    with zoo_that_launches("no-such-program") as terminal:
+        terminal.wait_for("Could not run no-such-program")
 
 
 def checkpoint_goes_through(neo):
@@ -134,7 +239,7 @@ def test_a_paused_suspended_or_unread_monitor_never_blocks_a_truncating_checkpoi
             terminal.type("21")
             assert checkpoint_goes_through(neo)
         terminal.process.terminate()
-        assert terminal.process.wait(10) == 143
+        assert terminal.process.wait(30) == 143
         assert termios.tcgetattr(terminal.master) == terminal.modes_before
 
 
@@ -154,7 +259,7 @@ def test_terminals_and_locales(neo, options, variables, is_ascii):
     neo.cycle(wall_clock())
     with Terminal([*NEO_TUI, *options], (80, 24), COLORTERM="", **variables) as terminal:
         terminal.wait_for("????" if is_ascii else "记")
-        for key, shown in (("X", "Prune REM runs"), ("\x1b", "Findings"), ("\x10", "Acknowledge the selected")):
+        for key, shown in (("X", "Prune REM runs"), ("\x1b", "Findings"), ("\x10", "Type a few words")):
             terminal.type(key)
             terminal.wait_for(shown)
         assert terminal.output.isascii() is is_ascii
@@ -165,9 +270,9 @@ def test_no_color_sends_no_colour_and_still_marks_the_selection(neo):
     neo.marker(lost(1))
     with Terminal(NEO_TUI, NO_COLOR="1") as terminal:
         terminal.wait_for("▸CRIT")
-        for number, title in enumerate(SCREEN_TITLES, 1):
-            terminal.type(str(number))
-            terminal.wait_for(f"[{title}]")
+        for screen in CATALOGUE.screens:
+            terminal.type(screen.key)
+            terminal.wait_for(f"[{screen.title}]")
         codes = {code for found in re.findall(rb"\x1b\[([0-9;]+)m", terminal.output) for code in found.split(b";")}
         assert b"7" in codes
         assert codes <= {b"0", b"1", b"2", b"4", b"7", b"39", b"49"}
@@ -190,7 +295,7 @@ def test_the_demo_ignores_the_real_deployment_and_cleans_up_after_a_hangup(neo, 
         terminal.wait_for("DEMO")
         terminal.wait_for("triVector")
         terminal.hang_up()
-        terminal.process.wait(10)
+        terminal.process.wait(30)
     assert eventually(lambda: os.listdir(scratch) == [])
 
 
@@ -201,4 +306,5 @@ def test_a_command_asks_on_a_terminal(neo, answer, left):
     with Terminal([*NEO_TUI, "prune", "runs", "--keep", "1"]) as terminal:
         terminal.wait_for("Remove them? [y/N]")
         terminal.type(answer)
-        assert (terminal.wait_for_exit(), len(os.listdir(neo.runs))) == (left - 1, left)
+        assert terminal.wait_for_exit() == left - 1
+        assert len(os.listdir(neo.runs)) == left

@@ -30,7 +30,7 @@ def rebound(commands: Sequence[Command], keymap: Keymap) -> list[Command]:
     """The commands with the operator's keys. Raises `UsageError` for an unknown id, a bad key or a clash."""
     ids = [command.id for command in commands]
     for unknown in (binding for binding in keymap if binding not in ids):
-        raise UsageError(f"[keys] has no binding {unknown!r}{_suggestion(unknown, ids)}")
+        raise UsageError(f"[keys] has no binding {unknown!r}{_did_you_mean(unknown, ids)}")
     changed = [
         command._replace(keys=tuple(dict.fromkeys(_parse(command.id, key) for key in keymap[command.id] if key)))
         if command.id in keymap
@@ -42,7 +42,7 @@ def rebound(commands: Sequence[Command], keymap: Keymap) -> list[Command]:
     return changed
 
 
-def _suggestion(unknown: str, ids: Sequence[str]) -> str:
+def _did_you_mean(unknown: str, ids: Sequence[str]) -> str:
     from difflib import get_close_matches
 
     if close := get_close_matches(unknown.lower(), ids, n=1):

@@ -24,7 +24,7 @@ class _ExitGuard:
     def __init__(self, app: MonitorApp, cleanup: Callable[[], None]) -> None:
         self._app = app
         self._cleanup = cleanup
-        self._modes = termios.tcgetattr(sys.stdin)
+        self._terminal_modes = termios.tcgetattr(sys.stdin)
 
     def on_signal(self, number: int, frame: FrameType | None = None) -> None:
         """Asks the app to exit, and does not wait long: it may be stuck writing to a dead terminal."""
@@ -46,7 +46,7 @@ class _ExitGuard:
 
     def _force_exit(self, code: int) -> None:
         with contextlib.suppress(OSError, termios.error):
-            termios.tcsetattr(sys.stdin, termios.TCSANOW, self._modes)
+            termios.tcsetattr(sys.stdin, termios.TCSANOW, self._terminal_modes)
             # A descriptor of its own: making the shared one non-blocking would change it for the shell too.
             os.write(os.open(os.ttyname(2), os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY), _LEAVE_SCREEN)
         tidying = threading.Thread(target=self._cleanup, daemon=True)

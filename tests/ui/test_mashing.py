@@ -30,7 +30,8 @@ def test_the_masher_notices_a_crash(deployment, tmp_path):
 
 
 def confined(folder, code):
-    code = f"from tests.support.confined import confine\nimport os, socket, sqlite3, subprocess\nconfine({str(folder)!r})\n{code}"
+    imports = "import os, socket, sqlite3, subprocess\nfrom tests.support.confined import confine"
+    code = f"{imports}\nconfine({str(folder)!r})\n{code}"
     return subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, text=True)
 
 

@@ -19,6 +19,7 @@ from tests.support.neo import lost
 from tests.support.terminal import Terminal
 from tests.support.tools import NEO_TUI, eventually
 
+PROJECT = Path(__file__).parents[2]
 READY = "No cycle has ended yet"
 
 
@@ -107,7 +108,7 @@ def with_a_bug_in(place):
     return with_prelude(f"import neo_tui.ui.app, neo_tui.services.feed\nneo_tui.{place} = {bug}")
 
 
-@pytest.mark.parametrize("place", ["ui.app.MonitorApp.action_step", "services.rewind.timeline_end"])
+@pytest.mark.parametrize("place", ["ui.app.MonitorApp.action_step", "services.rewind.Rewinder._read"])
 def test_a_crash_restores_the_terminal_exits_1_and_prints_no_payload(neo, place):
     with Terminal(with_a_bug_in(place)) as terminal:
         terminal.wait_for(READY)
@@ -153,7 +154,10 @@ def test_under_textuals_dev_mode_an_edit_to_a_style_sheet_shows_at_once(neo, tmp
     with socket.socket() as no_console:  # it is bound and not listening, so the monitor finds no console there
         no_console.bind(("127.0.0.1", 0))
         console = ["--host", "127.0.0.1", "--port", str(no_console.getsockname()[1])]
-        with Terminal([sys.executable, "-m", "textual_dev", "run", "--dev", *console, script]) as terminal:
+        with Terminal(
+            [sys.executable, "-m", "textual_dev", "run", "--dev", *console, script],
+            PATH=os.path.dirname(sys.executable),
+        ) as terminal:
             terminal.wait_for(READY)
             sheet.write_text("ScreenTabs { display: none; }")
             terminal.wait_for(lambda: "[Overview]" not in terminal.text and READY in terminal.text)
@@ -182,7 +186,7 @@ def zoo_that_launches(*command):
         "import sys\nfrom neo_tui.ui.terminal import run_in_terminal\nfrom tests.ui.zoo import Zoo\n"
         f"zoo = Zoo()\nzoo.launches = {command}\nsys.exit(run_in_terminal(zoo.app(), lambda: None))"
     )
-    terminal = Terminal([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
+    terminal = Terminal([sys.executable, "-c", code], cwd=PROJECT)
     terminal.wait_for("Findings")
     terminal.type("2\rG\r")
     return terminal

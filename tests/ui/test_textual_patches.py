@@ -26,7 +26,7 @@ def private_names_used_in(path):
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("textual"):
             yield from (name for name in (*node.module.split("."), *(each.name for each in node.names)))
-        elif isinstance(node, ast.Attribute) and node.attr in inherited:
+        elif isinstance(node, ast.Attribute) and node.attr in inherited and ast.unparse(node) != "os._exit":
             yield node.attr
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name in inherited:
             yield node.name

@@ -5,7 +5,7 @@ import random
 import uuid
 from typing import NamedTuple
 
-from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND
+from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, iso
 from tests.support.neo import NOW
 
 CULPRIT = "@SECRET-heron"
@@ -59,6 +59,18 @@ def freeze(neo, start, took, *work):
         "INSERT INTO mc_event_loop_block VALUES (?, ?, ?, 0, ?)",
         (str(uuid.uuid4()), start + took, took, json.dumps(work)),
     )
+
+
+def restart(neo, at):
+    service = {"serviceKey": "mc-server", "status": "available", "observedAt": NOW}
+    service["inspect"] = {"restartCount": 1, "currentRun": {"status": "running", "startedAt": iso(at)}}
+    snapshot = {
+        "schemaVersion": 1,
+        "recordType": "deployment-state-snapshot",
+        "generatedAt": NOW,
+        "services": [service],
+    }
+    neo.write("deployment-state/snapshot.json", snapshot)
 
 
 class Wedge(NamedTuple):

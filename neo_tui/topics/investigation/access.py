@@ -5,18 +5,23 @@ from neo_tui.core.errors import Missing, NeoTuiError, Unreadable, cause_of
 from neo_tui.core.reading import State
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import listed
+from neo_tui.core.times import zoned
 from neo_tui.core.view.model import Stretch
 from neo_tui.topics.calls.settings import TELEMETRY_ENABLED
+from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.databases import GRAPH_DB
-from neo_tui.topics.investigation.incident import Incidents, cycle_incidents, restart_incident
+from neo_tui.topics.investigation.incident import Incident, Incidents, Kind, cycle_incidents, restart_incident
 from neo_tui.topics.investigation.latencies import MOST_TOOL_NAMES, tool_names
 from neo_tui.topics.investigation.model import Call, CallFilter
 from neo_tui.topics.investigation.rebuilding import Rebuilder
 from neo_tui.topics.investigation.source import TELEMETRY_OFF
 from neo_tui.topics.investigation.table import CallTable
+from neo_tui.topics.logs.hung_call import probable_hung_call
 from neo_tui.topics.rem.runs_source import RUNS
 from neo_tui.topics.services.model import MEMORY_CORE
 from neo_tui.topics.services.restarts import RESTART_SOURCES, Restart, restarts
+from neo_tui.topics.storage.pruned import pruned_note, pruned_stretches
+from neo_tui.topics.storage.pruned_source import PRUNED
 
 UNREADABLE = (Missing, Unreadable, OSError)
 
@@ -47,12 +52,13 @@ def memory_core_restarts(context: Context) -> list[Restart]:
 
 
 def pruned_times(context: Context) -> list[Stretch]:
-    return []
+    return pruned_stretches(context.latest(PRUNED))
 
 
 def blind_spots(context: Context, table: CallTable, wanted: CallFilter) -> list[str]:
     """Why there may have been calls that pass the filter, and yet are not listed."""
-    notes = []
+    pruned = pruned_note(context.latest(PRUNED), wanted.start, wanted.end)
+    notes = [pruned] if pruned else []
     if wanted.unfinished and not table.records_starts:
         notes.append("Unfinished calls are not recorded by this version of Neo")
     if wanted.tool is not None and (unknown := unknown_tool(table, wanted.tool)):
@@ -71,6 +77,18 @@ def unknown_tool(table: CallTable, name: str) -> str | None:
     return f"the call log has no tool named {name!r}{hint}"
 
 
+def _with_word_from_the_log(context: Context, table: CallTable, incident: Incident) -> Incident:
+    """Neo 13.1 has no row for a call that hangs, but the server's log may have announced it."""
+    if incident.kind is not Kind.SILENCE or incident.ended_at is not None or table.records_starts:
+        return incident
+    if (hung := probable_hung_call(context.latest(CALLS, *RESTART_SOURCES))) is None:
+        return incident
+    reason = f"the server's log shows a call of {hung.tool} at {zoned(hung.at)} that never returned"
+    return incident._replace(
+        summary=f"{incident.summary}; probably {hung.tool} hangs", reasons=(reason, *incident.reasons)
+    )
+
+
 def read_incidents(context: Context, start: int, snapshot: Snapshot | None = None) -> Incidents:
     """Each kind is rebuilt from its own evidence, so one source that cannot be read hides only its own."""
     snapshot, now = snapshot or context.latest(RUNS, *RESTART_SOURCES), context.moment.now
@@ -84,8 +102,8 @@ def read_incidents(context: Context, start: int, snapshot: Snapshot | None = Non
     try:
         table = open_table(context)
         ours = [restart for restart in known if restart.service == MEMORY_CORE]
-        rebuilder = Rebuilder(table, context.deployment.settings, start, [restart.at for restart in ours])
-        found += rebuilder.incidents()
+        rebuilder = Rebuilder(table, snapshot.settings, start, [each.at for each in ours], pruned_times(context))
+        found += (_with_word_from_the_log(context, table, incident) for incident in rebuilder.incidents())
         cut_off = {restart: rebuilder.cut_off_by(restart.at) for restart in ours if restart.at >= start}
         problems += blind_spots(context, table, CallFilter(start, table.end))
     except UNREADABLE as error:

@@ -70,7 +70,7 @@ class Browser(NamedTuple):
 
     def _page(self, context: Context) -> Page:
         table, callers = open_table(context), callers_of(context, self.callers)
-        end = self.counted[0] if self.counted else min(self.end or table.now + 1, table.end)
+        end = self.counted[0] if self.counted else min(self.end or table.end, table.now + 1)
         wanted = CallFilter(end - self.length, end, self.tool, self.slower_than_ms, self.failed, self.unfinished)
         calls = table.page(wanted, PAGE_CALLS + 1, self.pages[-1] if self.pages else None)
         has_more, calls = len(calls) > PAGE_CALLS, calls[:PAGE_CALLS]

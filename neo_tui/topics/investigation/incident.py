@@ -9,6 +9,7 @@ from neo_tui.core.text import counted
 from neo_tui.core.times import MINUTE, roughly
 from neo_tui.topics.investigation.comparison import Difference
 from neo_tui.topics.investigation.model import Call, Period
+from neo_tui.topics.investigation.steps import Step
 from neo_tui.topics.rem.cycles import Cycle
 from neo_tui.topics.services.restarts import Restart
 
@@ -40,6 +41,7 @@ class Incident(NamedTuple):
     victims: Sequence[Call] = ()
     """Oldest first. Of very many, only the first are kept."""
     victim_count: int = 0
+    step: Step | None = None
     writes: Sequence[Call] = ()
     """Calls whose clients got no answer, although what they wrote may have been stored."""
 

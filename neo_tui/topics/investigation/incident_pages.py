@@ -11,7 +11,7 @@ from neo_tui.topics.investigation.access import read_incidents
 from neo_tui.topics.investigation.call_pages import Browser, call_query, callers_key, callers_of, zoom_keys
 from neo_tui.topics.investigation.call_views import CALL_COLUMNS, call_cells
 from neo_tui.topics.investigation.incident import Incident, Incidents, Kind
-from neo_tui.topics.investigation.incident_views import incident_facts, incident_rows, incidents_listing
+from neo_tui.topics.investigation.incident_views import incident_facts, incidents_listing
 from neo_tui.topics.investigation.model import Call, Callers
 from neo_tui.topics.investigation.tool_pages import tool_query
 
@@ -24,7 +24,7 @@ def incidents_query(length: int = _FIRST_RANGE, callers: Callers | None = None) 
     def run(context: Context) -> Page:
         return _list_page(read_incidents(context, context.moment.now - length), length, callers_of(context, callers))
 
-    return Query("Incidents", run)
+    return Query("Incidents", run, repeat_ms=MINUTE)
 
 
 def stall_query() -> Query:
@@ -38,17 +38,26 @@ def stall_query() -> Query:
     return Query("Stall", run)
 
 
-def _list_page(incidents: Incidents, length: int, callers: Callers) -> Page:
+def _rewind_key(incidents: Incidents) -> PageKey:
     def rewind(selected: str | None) -> Destination | None:
         return next((Rewind(each.worst_at) for each in incidents.found if each.key == selected), None)
 
+    return PageKey("w", "Rewind to it", rewind, replaces_page=False)
+
+
+def _list_page(incidents: Incidents, length: int, callers: Callers) -> Page:
     keys = [
-        PageKey("w", "Rewind to it", rewind, replaces_page=False),
+        _rewind_key(incidents),
         *zoom_keys(length, _RANGES, lambda other, _: incidents_query(other, callers)),
-        callers_key(callers, lambda others: _list_page(incidents, length, others)),
+        callers_key(callers, lambda others: incidents_query(length, others)),
     ]
     listing = incidents_listing(incidents, callers, lambda incident: incident_page(incident, incidents, callers))
     return Page("Incidents", [listing], keys=keys)
+
+
+def _earlier_page(like_it: Incidents, incidents: Incidents, callers: Callers) -> Page:
+    listing = incidents_listing(like_it, callers, lambda incident: incident_page(incident, incidents, callers))
+    return Page("Earlier", [replace(listing, title="Earlier ones like it")], keys=[_rewind_key(like_it)])
 
 
 def _its_calls(incident: Incident, now: int, callers: Callers) -> Listing:
@@ -71,19 +80,18 @@ def incident_page(incident: Incident, incidents: Incidents, callers: Callers) ->
     blocks: list[Block] = [*incident_facts(incident, incidents, callers)]
     if incident.suspect or incident.victims:
         blocks.append(_its_calls(incident, incidents.now, callers))
-    if earlier := incidents.earlier(incident):
-        rows = incident_rows(incidents, earlier, callers, lambda other: incident_page(other, incidents, callers))
-        listing = incidents_listing(incidents, callers, most=0)
-        blocks.append(replace(listing, title="Earlier ones like it", rows=rows, notes=(), status=""))
     end = (incident.ended_at or incidents.now) + 1
     tool = incident.suspect.tool if incident.suspect else None
     own_tool = tool if incident.kind in (Kind.FAILURES, Kind.REGRESSION) else None
     calls = Browser(end - incident.started_at + _LEAD_UP, end, own_tool, callers=callers)
     keys = [
-        PageKey("w", "Rewind to it", lambda _: Rewind(incident.worst_at), replaces_page=False),
-        PageKey("b", "Browse", lambda _: calls.query(), replaces_page=False),
+        PageKey("w", "Rewind", lambda _: Rewind(incident.worst_at), replaces_page=False),
         callers_key(callers, lambda others: incident_page(incident, incidents, others)),
     ]
+    if earlier := incidents.earlier(incident):
+        like_it = incidents._replace(found=earlier)
+        keys.append(PageKey("e", "Earlier", lambda _: _earlier_page(like_it, incidents, callers), replaces_page=False))
     if tool is not None:
-        keys.insert(1, PageKey("o", "Its tool", lambda _: tool_query(tool, callers), replaces_page=False))
+        keys.append(PageKey("o", "Its tool", lambda _: tool_query(tool, callers), replaces_page=False))
+    keys.append(PageKey("b", "Browse", lambda _: calls.query(), replaces_page=False))
     return Page(incident.summary, blocks, incident.suspect.call_id if incident.suspect else None, keys)

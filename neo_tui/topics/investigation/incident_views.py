@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from neo_tui.core.screen import Destination
 from neo_tui.core.text import counted, listed
-from neo_tui.core.times import roughly, stamp, zoned
+from neo_tui.core.times import dated_time, roughly, stamp, zoned
 from neo_tui.core.view.model import Cell, Column, LazyRows, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import field, figure, muted, when
 from neo_tui.topics.investigation.incident import Incident, Incidents, Kind
@@ -40,7 +40,7 @@ def _why(incident: Incident, callers: Callers) -> str:
     return _sentence([*incident.reasons])
 
 
-def incident_rows(
+def _rows(
     incidents: Incidents,
     shown: list[Incident],
     callers: Callers,
@@ -79,7 +79,7 @@ def incidents_listing(
     return Listing(
         "Incidents",
         _COLUMNS,
-        incident_rows(incidents, shown, callers, opens),
+        _rows(incidents, shown, callers, opens),
         _not_seen(incidents),
         f"None in {'what could be read of ' if incidents.problems else ''}the last {length}",
         f"{part}{len(incidents.found):,} in {length}" + (f", {ongoing:,} ongoing" if ongoing else ""),
@@ -112,22 +112,25 @@ def _facts(incident: Incident, incidents: Incidents, callers: Callers) -> Iterat
     group = "failed" if incident.kind is Kind.FAILURES else "slow"
     for rank, difference in enumerate(incident.differences[:_LINES_OF_DIFFERENCES]):
         yield "" if rank else "Differs", Span(difference.sentence(group, callers))
-    if incident.kind is Kind.STALL and (regression := incidents.regression_behind(incident)):
-        yield "Lead-up", Span(f"{regression.summary} at about {zoned(regression.started_at)}", Tone.WARNING)
-        for difference in regression.differences[:2]:
+    if incident.kind is Kind.STALL and (regression := incidents.regression_behind(incident)) and regression.step:
+        yield (
+            "Lead-up",
+            Span(f"Its p95 {regression.step.rise} at about {dated_time(regression.started_at)}", Tone.WARNING),
+        )
+        for difference in regression.differences[:1]:
             yield "", Span(difference.sentence("slow", callers))
     if incident.victim_count and incident.kind is not Kind.FAILURES:
         tools = listed(list(dict.fromkeys(call.tool for call in incident.victims)))
         yield "Victims", Span(f"{counted(incident.victim_count, 'call')}: {tools}")
     if incident.writes:
         writes = listed([f"{call.tool} {call.call_id[:8]}" for call in incident.writes])
-        yield "Writes", Span(f"{writes} may have landed; check before anyone retries", Tone.WARNING)
+        yield "Writes", Span(f"{writes} may have landed; check before a retry", Tone.WARNING)
 
 
 def incident_facts(incident: Incident, incidents: Incidents, callers: Callers) -> list[Cell]:
     lines: list[Cell] = [field(label, text, width=_LABEL_WIDTH) for label, text in _facts(incident, incidents, callers)]
     earlier = incidents.earlier(incident)
-    times = listed([stamp(other.started_at)[5:16] for other in earlier])
+    times = listed([dated_time(other.started_at) for other in earlier])
     like_it = Span(f"{len(earlier):,} like it: {times}") if earlier else muted("none like it in this range")
     return [*lines, field("Earlier", like_it, width=_LABEL_WIDTH)]
 

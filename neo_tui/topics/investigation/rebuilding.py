@@ -5,7 +5,8 @@ from itertools import compress
 
 from neo_tui.core.settings import Settings
 from neo_tui.core.text import counted
-from neo_tui.core.times import MINUTE, SECOND, latency, roughly, zoned
+from neo_tui.core.times import HOUR, MINUTE, SECOND, roughly, zoned
+from neo_tui.core.view.model import Stretch
 from neo_tui.topics.calls.settings import (
     FAILING_MIN_CALLS,
     FAILING_SHARE,
@@ -29,19 +30,21 @@ from neo_tui.topics.investigation.table import CallTable
 MOST_VICTIMS = 500
 
 _FIRST_SLOW_CALLS = 20
-_AROUND_A_BURST = 60 * MINUTE
+_AROUND_A_BURST = HOUR
 
 
 class Rebuilder:
     """Finds the incidents in the call log that touch the time since `start`."""
 
-    def __init__(self, table: CallTable, settings: Settings, start: int, restarts: Sequence[int]) -> None:
+    def __init__(
+        self, table: CallTable, settings: Settings, start: int, restarts: Sequence[int], pruned: Sequence[Stretch]
+    ) -> None:
         """`restarts` are the times of Memory Core's own, oldest first."""
         self._table, self._settings, self._start = table, settings, start
-        self._restarts = restarts
+        self._restarts, self._pruned = restarts, pruned
         self._stalls = Stalls(table, settings[SLOW_AFTER])
         # An outage that reaches into the range began with the last call before it, however long ago that was.
-        self._lead_up = min(start, table.last_finished_start(before=start) or start) - 60 * MINUTE
+        self._lead_up = min(start, table.last_finished_start(before=start) or start) - HOUR
 
     def incidents(self) -> Iterator[Incident]:
         stalls = self.stalls()
@@ -54,7 +57,7 @@ class Rebuilder:
             yield from (self._regression(tool, series, step) for step in self.steps(series))
 
     def stalls(self) -> list[Stall]:
-        return [stall for stall in self._stalls.since(self._lead_up) if self._is_in_range(self.period_of(stall))]
+        return [stall for stall in self._stalls.since(self._lead_up) if self._is_outage_in_range(self.period_of(stall))]
 
     def silences(self) -> list[Period]:
         settings, table = self._settings, self._table
@@ -62,7 +65,7 @@ class Rebuilder:
         start = self._lead_up - 2 * steadiness.stretch_ms
         pauses = table.pauses(start, min(steadiness.slot_ms, steadiness.silent_ms))
         stalls = [stall.period for stall in self._stalls.since(self._lead_up)]
-        return list(filter(self._is_in_range, silences(pauses, table.now, stalls, steadiness)))
+        return list(filter(self._is_outage_in_range, silences(pauses, table.now, stalls, steadiness)))
 
     def bursts(self, series: Series) -> list[tuple[Period, list[int]]]:
         settings = self._settings
@@ -90,8 +93,16 @@ class Rebuilder:
     def _is_in_range(self, period: Period) -> bool:
         return period.overlaps(self._start, self._table.end)
 
-    def _just_before_end(self, period: Period) -> int:
-        return self._table.now if period.ended_at is None else period.ended_at - SECOND
+    def _is_outage_in_range(self, period: Period) -> bool:
+        """A prune leaves a hole, perhaps with an unfinished call before it, and that is no outage."""
+        is_hole = any(period.overlaps(stretch.start, stretch.end - MINUTE) for stretch in self._pruned)
+        return self._is_in_range(period) and not is_hole
+
+    def _worst_at(self, period: Period, shows_after_ms: int) -> int:
+        """Just before its end. For one that still lasts, that would be the present, so it is when it first showed."""
+        if period.ended_at is None:
+            return min(period.started_at + shows_after_ms + 5 * SECOND, self._table.now)
+        return period.ended_at - SECOND
 
     def _stall(self, stall: Stall) -> Incident:
         self._table.between_reads(stall.started_at - self._lead_up, self._table.end - self._lead_up)
@@ -108,7 +119,7 @@ class Rebuilder:
             period.ended_at,
             f"{suspect.description} hung" if suspect else "Memory Core hung; the cause is unclear",
             frozenset(call.tool for call in candidates) - {PROBE},
-            self._just_before_end(period),
+            self._worst_at(period, deadline),
             suspect,
             reasons,
             victims=victims[:MOST_VICTIMS],
@@ -130,7 +141,7 @@ class Rebuilder:
             end,
             "No call reached Memory Core's log",
             frozenset(),
-            self._just_before_end(period),
+            self._worst_at(period, self._settings[SILENT_AFTER]),
             reasons=reasons,
             victims=hung,
             victim_count=len(hung),
@@ -164,10 +175,11 @@ class Rebuilder:
         return Incident(
             Kind.REGRESSION,
             *period,
-            f"The p95 of {tool} rose from {latency(step.before_p95_ms)} to {latency(step.after_p95_ms)}",
+            f"The p95 of {tool} {step.rise}",
             frozenset([tool]),
-            min(self._just_before_end(period), step.at + 3 * criteria(self._settings).held_ms),
+            self._worst_at(period, 3 * criteria(self._settings).held_ms),
             typical[0] if typical else None,
             (f"it was the first of {counted(len(slow), 'slow call')}",),
             differences,
+            step=step,
         )

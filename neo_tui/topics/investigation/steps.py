@@ -11,7 +11,7 @@ from itertools import accumulate, compress, pairwise
 from math import log
 from typing import NamedTuple
 
-from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.core.times import DAY, HOUR, MINUTE, latency
 from neo_tui.topics.investigation.series import Series, percentile
 from neo_tui.topics.investigation.splits import Split, evidence_of_rise, locate, octaves, rough_splits
 
@@ -46,6 +46,10 @@ class Step(NamedTuple):
     slow_from_ms: int
     """The duration that best tells the calls after the step from those before it."""
     ended_at: int | None = None
+
+    @property
+    def rise(self) -> str:
+        return f"rose from {latency(self.before_p95_ms)} to {latency(self.after_p95_ms)}"
 
 
 def may_have_stepped(sample: Series, criteria: Criteria) -> bool:

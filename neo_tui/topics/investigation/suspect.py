@@ -127,7 +127,7 @@ def _slow_history(call: Call, usual: dict[Call, int], earlier: Sequence[Call]) -
         return
     other_shapes = _usual_durations(call, earlier, alike=False)
     if call.shape and other_shapes and own >= _SLOWER_BY * (typical := percentile(other_shapes, 50)):
-        yield _Clue(3, f"calls of this shape had been taking {latency(own)}, and the tool's others {latency(typical)}")
+        yield _Clue(3, f"this shape had been taking {latency(own)}, and the tool's others {latency(typical)}")
     elif (rivals := [p90 for other, p90 in usual.items() if other != call]) and own >= _SLOWER_BY * max(rivals):
         yield _Clue(2, f"calls like it had been taking {latency(own)}, and those beside it {latency(max(rivals))}")
 

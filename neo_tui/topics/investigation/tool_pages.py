@@ -35,7 +35,8 @@ def tool_query(tool: str, callers: Callers | None = None) -> Query:
 
 def _events(context: Context, table: CallTable, history: ToolHistory, start: int) -> Events:
     restarts = [restart.at for restart in memory_core_restarts(context)]
-    found = Rebuilder(table, context.deployment.settings, start, restarts)
+    pruned = pruned_times(context)
+    found = Rebuilder(table, context.deployment.settings, start, restarts, pruned)
     stalls, silences = [found.period_of(stall) for stall in found.stalls()], found.silences()
     marks = [
         *(Mark(stall.started_at, Kind.STALL, Tone.CRITICAL) for stall in stalls),
@@ -45,7 +46,7 @@ def _events(context: Context, table: CallTable, history: ToolHistory, start: int
         *(Mark(at, Kind.RESTART, Tone.INFO) for at in restarts),
     ]
     outages = [Stretch(start, end or table.now, Absence.OUTAGE) for start, end in (*stalls, *silences)]
-    return Events(marks, [*pruned_times(context), *outages])
+    return Events(marks, [*pruned, *outages])
 
 
 class _Zoom(NamedTuple):
@@ -63,9 +64,9 @@ class _Zoom(NamedTuple):
         drawn, size = buckets(history.series, shown, starts), starts.step
         keys = [
             *zoom_keys(self.length, RANGES, self._around),
+            callers_key(self.callers, lambda others: self._replace(callers=others).page()),
             PageKey("b", "Browse", lambda _: self._calls(shown.start, shown.stop), replaces_page=False),
             PageKey("w", "Rewind to it", lambda cursor: Rewind(self._time(cursor)), replaces_page=False),
-            callers_key(self.callers, lambda others: self._replace(callers=others).page()),
         ]
         text = findings(history, self.callers, _LINES_FOR_A_GROUP)
         return Page(

@@ -26,8 +26,9 @@ def findings(history: ToolHistory, callers: Callers, most: int | None = None) ->
     """What changed, and what explains it. `most` limits the lines about the slow calls, and about the failed ones."""
     lines: list[Cell] = [muted("No lasting step in its latency")]
     if step := history.step:
-        rise = f"p95 rose from {latency(step.before_p95_ms)} to {latency(step.after_p95_ms)}"
-        lines = [Span(f"{rise} at about {zoned(step.at)}, {roughly(history.now - step.at)} ago", Tone.WARNING)]
+        lines = [
+            Span(f"Its p95 {step.rise} at about {zoned(step.at)}, {roughly(history.now - step.at)} ago", Tone.WARNING)
+        ]
         if not history.slow:
             lines.append(muted("No shape, caller, error or size sets the slow calls apart"))
     lines += difference_lines("slow", history.slow[:most], callers)

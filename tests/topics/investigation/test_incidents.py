@@ -1,6 +1,7 @@
 import pytest
 
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, from_iso, iso
+from neo_tui.io.clock import wall_clock
 from neo_tui.topics.investigation.source import CALL_HISTORY
 from tests.support.investigation import (
     CULPRIT,
@@ -10,6 +11,7 @@ from tests.support.investigation import (
     freeze,
     outside,
     record,
+    restart,
     steady,
     troubled_week,
 )
@@ -24,18 +26,6 @@ def incidents(neo, kind=None, **given):
 
 def traffic(neo, *outages, since=NOW - 8 * HOUR, every=20 * SECOND):
     record(neo, outside(steady(since + 7, NOW, every), *outages))
-
-
-def restart(neo, at):
-    service = {"serviceKey": "mc-server", "status": "available", "observedAt": NOW}
-    service["inspect"] = {"restartCount": 1, "currentRun": {"status": "running", "startedAt": iso(at)}}
-    snapshot = {
-        "schemaVersion": 1,
-        "recordType": "deployment-state-snapshot",
-        "generatedAt": NOW,
-        "services": [service],
-    }
-    neo.write("deployment-state/snapshot.json", snapshot)
 
 
 @pytest.fixture(scope="module")
@@ -256,3 +246,13 @@ def test_an_answer_is_bounded_and_gives_its_totals(neo):
     assert document["total"] == 2
     assert len(document["incidents"][0]["victims"]) == 500
     assert document["incidents"][0]["totalVictims"] == 2999
+
+
+def test_the_hole_that_a_prune_leaves_is_no_outage(neo, cli):
+    now = wall_clock()
+    record(neo, steady(now - 3 * DAY, now, MINUTE))
+    assert cli("prune", "telemetry", "--older-than", "1d", "--yes").code == 0
+    record(neo, [call(now - 2 * DAY, "mark_read", None)])
+    document = cli("incidents", "--json").json
+    assert document["incidents"] == []
+    assert "Pruned up to" in document["problems"][0]

@@ -66,7 +66,8 @@ class PageView(View):
         return [Span(f"as of {clock_time(self._made_at, self._feed.present.now)}", Tone.MUTED)]
 
     def text_to_copy(self) -> str | None:
-        return self.selected_key or (self._page and self._page.copy)
+        """The id of what the page is about. A row's own id is on the page that the row opens."""
+        return (self._page and self._page.copy) or self.selected_key
 
     def show(self, snapshot: Snapshot, is_paused: bool) -> None:
         has_travelled = _instant(snapshot) != _instant(self._snapshot)

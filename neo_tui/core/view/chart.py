@@ -31,7 +31,7 @@ _TICK_COLUMNS = 8  # a tick, its label and a gap
 _ROOMY_TICK_COLUMNS = 12
 _ROOMY_WIDTH = 60  # from here on, every scale is equally wide, so that charts above one another line up
 _SCALE_COLUMNS = 6
-_ROWS_FOR_LEGEND = 5
+_ROWS_FOR_LEGEND = 6
 
 
 def _edges(count: int, parts: int) -> list[int]:
@@ -132,7 +132,7 @@ class Plot:
         """Exactly that many lines. On a low chart the legend goes first, and then the axis."""
         if not self.bar_count or self._width < self._scale_width + 2:
             return [[Span("No data"[: self._width], Tone.MUTED)], *([] for _ in range(height))][:height]
-        legend = self._legend() if height >= _ROWS_FOR_LEGEND else []
+        legend = self._legend() if height >= _ROWS_FOR_LEGEND and self._width >= _ROOMY_WIDTH else []
         footer = [self._axis(cursor)] if height > 1 else []
         footer += [legend] if legend else []
         rows = height - len(footer)
@@ -197,7 +197,8 @@ class Plot:
         """Round times of the local day. Midnight is labelled with its date."""
         start, end = self.chart.start, self.chart.end
         apart = _ROOMY_TICK_COLUMNS if self._width >= _ROOMY_WIDTH else _TICK_COLUMNS
-        step = next((step for step in _TICK_STEPS if step * self._columns >= apart * (end - start)), end - start)
+        columns = self._width - _SCALE_COLUMNS  # the same ticks for neighbours, whatever their scales
+        step = next((step for step in _TICK_STEPS if step * columns >= apart * (end - start)), end - start)
         shift = utc_offset(end)
         for wall_time in range(-(-(start + shift) // step) * step, end + shift, max(step, SECOND)):
             at = wall_time - utc_offset(wall_time - shift)
@@ -218,11 +219,10 @@ class Plot:
         chart = self.chart
         named = [(index, series) for index, series in enumerate(chart.series) if series.name]
         keys = [((_IN_FRONT if index else "█", series.tone), series.name) for index, series in named if len(named) > 1]
-        if self._width >= _ROOMY_WIDTH:
-            absences = set(map(self._absence, range(self.bar_count)))
-            keys += [(cell, str(absence)) for absence, cell in _HATCHING.items() if absence in absences]
-            marks = (mark for mark in chart.marks if chart.start <= mark.at <= chart.end)
-            keys += dict.fromkeys((("▼", mark.tone), mark.label) for mark in marks)
+        absences = set(map(self._absence, range(self.bar_count)))
+        keys += [(cell, str(absence)) for absence, cell in _HATCHING.items() if absence in absences]
+        marks = (mark for mark in chart.marks if chart.start <= mark.at <= chart.end)
+        keys += dict.fromkeys((("▼", mark.tone), mark.label) for mark in marks)
         cells = [_BLANK] * (self._scale_width + 1)
         for symbol, name in keys:
             if len(cells) + len(name) + 2 <= self._width:

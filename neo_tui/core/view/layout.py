@@ -17,7 +17,7 @@ _LONGEST_TEXT = 4000
 _CHART_SIZE = (78, 8)  # in text, where no pane gives it one
 _READABLE_TEXT = 44  # an extra column gives way until each text column has this much, or all that it needs
 _SHORTEST_TEXT = 10
-_SHORTEST_DRAWING, _GOOD_DRAWING, _LONGEST_DRAWING = 8, 14, 48
+_SHORTEST_DRAWING, _GOOD_DRAWING, _LONGEST_DRAWING = 8, 14, 40
 _STEADY_WIDTH = 12  # a column this narrow keeps its width when it could do with less, since its figures tick
 
 
@@ -107,9 +107,11 @@ class Extent(NamedTuple):
             least, good = column.width or _SHORTEST_DRAWING, column.width or _GOOD_DRAWING
             return cls(min(least, most), min(good, most), most, is_drawn=True)
         size = line_width(spans(cell))
+        if column.numeric:  # part of a number is another number
+            return cls(size, size, size)
         if column.width:
             return cls(min(size, column.width), min(size, column.width), size)
-        return cls(size if column.numeric else min(size, _SHORTEST_TEXT), min(size, _READABLE_TEXT), size)
+        return cls(min(size, _SHORTEST_TEXT), min(size, _READABLE_TEXT), size)
 
     def covering(self, other: "Extent") -> "Extent":
         least, good, most = max(self.least, other.least), max(self.good, other.good), max(self.most, other.most)

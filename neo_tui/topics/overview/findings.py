@@ -34,8 +34,10 @@ def _age(finding: Finding, now: int) -> Span:
     return muted("" if finding.since is None else f"for {roughly(now - finding.since)}")
 
 
-def next_step(finding: Finding) -> Line:
-    return [Span(" Next   ", Tone.ACCENT), Span(finding.key_advice or finding.advice)]
+def _next_step(finding: Finding) -> Line:
+    """In the finding's own colour, which ties the two together across the rows between them."""
+    tone = Tone(finding.level) if finding.silenced_until is None else Tone.MUTED
+    return [Span(" Next   ", tone), Span(finding.key_advice or finding.advice, Tone.STRONG)]
 
 
 def _rows(snapshot: Snapshot) -> list[Row]:
@@ -44,7 +46,7 @@ def _rows(snapshot: Snapshot) -> list[Row]:
     for finding in snapshot.findings:
         depth = depths[finding.key] = depths.get(finding.cause.key, -1) + 1 if finding.cause else 0
         cells = (_badge(finding), _summary(finding, depth), _age(finding, snapshot.now), muted(finding.code))
-        rows.append(Row(finding.key, cells, next_step(finding)))
+        rows.append(Row(finding.key, cells, _next_step(finding)))
     return rows
 
 

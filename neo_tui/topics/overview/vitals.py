@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import HOUR, MINUTE, latency, roughly
+from neo_tui.core.times import HOUR, MINUTE, latency
 from neo_tui.core.view.frame import joined
 from neo_tui.core.view.layout import line_width
 from neo_tui.core.view.model import TROUBLE, Chart, Line, Listing, Panels, Span
@@ -53,9 +53,8 @@ def _call_panels(snapshot: Snapshot, signs: Sequence[Sign]) -> list[Listing | Ch
     if reading.value is None:
         why = reading.why_unknown if reading.path is None else reading.detail or reading.why_unknown
         return [Listing(f"{title} ?", notes=[muted(why)]) for title in _TITLES]
-    period = muted(f"last {roughly(PULSE_MS)}")
     return [
-        replace(chart, title=f"{title} {value.text}", status=period, tone=value.tone)
+        replace(chart, title=f"{title} {value.text}", tone=value.tone)
         for chart, (title, value) in zip(call_charts(snapshot, reading.value, _SPAN_MS), signs, strict=True)
     ]
 

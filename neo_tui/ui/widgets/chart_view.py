@@ -11,6 +11,7 @@ from neo_tui.ui.widgets.interior import PLENTY, Drawn, Interior
 _GOOD_WIDTH = 86
 _LEAST_LINES = 3
 _NARROWEST_PANEL = 24
+_LOWEST_PANEL = 6
 _LOWEST_SCREEN_FOR_PANELS = 28
 _BARS_IN_A_PAGE = 10
 
@@ -49,7 +50,7 @@ class ChartInterior(Interior):
 
     def demand(self, width: int, screen_height: int) -> Demand:
         wanted = max(_LEAST_LINES + 1, screen_height // 5)
-        return Demand(_LEAST_LINES, wanted, max(wanted, screen_height // 2), weight=1)
+        return Demand(_LEAST_LINES, wanted, max(wanted, screen_height // 2))
 
     def draw(self, width: int, height: int, has_focus: bool) -> Drawn:
         if width != self._width:
@@ -104,12 +105,11 @@ class PanelsInterior(Interior):
     def demand(self, width: int, screen_height: int) -> Demand:
         if screen_height < _LOWEST_SCREEN_FOR_PANELS or width < _NARROWEST_PANEL * len(self._panels.panels):
             return Demand(1, 1, 1)
-        lines = min(12, screen_height // 5)
-        return Demand(lines, lines, lines + screen_height // 8)
+        return Demand(_LOWEST_PANEL + 1, screen_height * 2 // 7, screen_height * 2 // 5)
 
     def draw_framed(self, frame: Frame, height: int) -> list[Line]:
         panels = self._panels.panels
-        if height < _LEAST_LINES + 2 or not panels:
+        if height < _LOWEST_PANEL or not panels:
             if frame.joins_above:
                 return [frame.top(self._panels.brief, "")]
             return [[Span("  "), *clip(spans(self._panels.brief, frame.inner_width), frame.inner_width)]]

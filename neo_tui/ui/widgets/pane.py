@@ -32,6 +32,7 @@ class PaneView(LineView, can_focus=True):
         self._table = TableInterior(self.content)
         self._interior: Interior = self._table
         self._joins = (False, False)
+        self._click_selected = False
 
     def show(self, content: Content) -> None:
         is_same, self.content = content == self.content, content
@@ -103,10 +104,12 @@ class PaneView(LineView, can_focus=True):
         self.post_message(self.Moved())
 
     def on_click(self, event: events.Click) -> None:
-        can_open = self._interior.click(event.x - FRAME_COLUMNS // 2, event.y - 1)
-        self._moved()
-        if can_open and event.chain == 2:
+        # The first click may have unfolded a row and moved the others, so the second one selects nothing.
+        if event.chain == 2 and self._click_selected:
             self.post_message(self.Opened())
+        else:
+            self._click_selected = self._interior.click(event.x - FRAME_COLUMNS // 2, event.y - 1)
+            self._moved()
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()

@@ -16,6 +16,7 @@ _ROWS_MEASURED_AHEAD = 50
 _ROOM_FOR_HEADER = 4
 _ROOM_FOR_CAPTION = 8
 _CAPTION_LINES = 2
+_SCREEN_FOR_RULE = 28
 _LEAST_NOTE_LINES = 3
 _ROWS_BEFORE_NOTES = 3
 
@@ -118,6 +119,8 @@ class TableInterior(Interior):
         rows = listing.rows[:screen_height]
         unfolded = [len(grid.whole_row(row.cells)) + len(self._caption(row, width)) for row in rows]
         least, others = notes + unfolded[0] + min(count - 1, 2), notes + header + count - 1
+        if count > 1 and screen_height >= _SCREEN_FOR_RULE:
+            others += 1
         wanted = max(others + unfolded[0], min(notes + max(unfolded), screen_height // 3))
         return Demand(least, wanted, others + max(unfolded), weight, comes_first=True)
 
@@ -192,7 +195,10 @@ class TableInterior(Interior):
                 self._row_at_y[len(lines)] = index
                 lines.append(line)
         first = next(y for y, index in self._row_at_y.items() if index == rows.cursor)
-        lines += [[]] * (height - len(lines) - len(caption)) + caption
+        spare: list[Line] = [[]] * (height - len(lines) - len(caption))
+        if spare and caption:
+            spare[-1] = [Span("╌" * width, Tone.FRAME)]
+        lines += spare + caption
         hidden = _hidden(self._top, len(rows) - self._top - self._page + hidden_notes)
         return Drawn(lines, selected=range(first, first + len(unfolded)), hidden=hidden)
 

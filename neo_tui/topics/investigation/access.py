@@ -108,7 +108,14 @@ def read_incidents(context: Context, start: int, snapshot: Snapshot | None = Non
         problems += blind_spots(context, table, CallFilter(start, table.end))
     except UNREADABLE as error:
         problems.append(why_unread(context, error))
-    found += (restart_incident(restart, cut_off.get(restart, ())) for restart in known)
+    stalls = {incident.ended_at: incident for incident in found if incident.kind is Kind.STALL}
+    for restart in known:
+        is_ours = restart in cut_off
+        found.append(
+            restart_incident(restart, cut_off[restart], stalls.get(restart.at))
+            if is_ours
+            else restart_incident(restart)
+        )
     found = [incident for incident in found if incident.period.overlaps(start - 1, context.moment.horizon + 1)]
     found.sort(key=lambda incident: (-incident.started_at, incident.key))
     return Incidents(start, now, found, problems, any(reading.value for reading in evidence))

@@ -42,6 +42,8 @@ class Incident(NamedTuple):
     """Oldest first. Of very many, only the first are kept."""
     victim_count: int = 0
     step: Step | None = None
+    jobs: Sequence[str] = ()
+    """The background jobs that are to blame, where no call is."""
     writes: Sequence[Call] = ()
     """Calls whose clients got no answer, although what they wrote may have been stored."""
 
@@ -77,9 +79,14 @@ class Incidents(NamedTuple):
         return next((each for each in regressions if each.period.overlaps(at, at + 1)), None)
 
 
-def restart_incident(restart: Restart, cut_off: Sequence[Call] = ()) -> Incident:
-    """`cut_off` are the calls that were under way, and never finished."""
+def restart_incident(restart: Restart, cut_off: Sequence[Call] = (), stall: Incident | None = None) -> Incident:
+    """`cut_off` are the calls that were under way and never finished. `stall` is the one that the restart ended."""
     at, cause = restart.at, "" if restart.cause == "started" else f": {restart.cause}"
+    suspect = stall.suspect if stall else None
+    victims = [call for call in cut_off if call != suspect]
+    reasons = ["it does not look planned"] if restart.is_unplanned else []
+    if stall:
+        reasons.append(f"it ended a stall of {roughly(at - stall.started_at)}")
     return Incident(
         Kind.RESTART,
         at,
@@ -87,9 +94,10 @@ def restart_incident(restart: Restart, cut_off: Sequence[Call] = ()) -> Incident
         f"{restart.service} restarted{cause}",
         frozenset([restart.service]),
         at + MINUTE,
-        reasons=("it does not look planned",) if restart.is_unplanned else (),
-        victims=cut_off,
-        victim_count=len(cut_off),
+        suspect,
+        reasons,
+        victims=victims,
+        victim_count=len(victims),
         writes=[call for call in cut_off if call.may_write],
     )
 

@@ -23,6 +23,7 @@ _CALL_IDS_IN_ONE_ANSWER = 2_000
 _FEWEST_CALL_IDS = 5
 _IN_THE_TIMELINE = 40
 _IN_FULL = 3
+_SAID_BY_ITS_ROW = (Kind.RESTART, Kind.REM_FAILURE, Kind.REM_OVERFLOW)
 
 
 class SuspectJson(TypedDict):
@@ -109,8 +110,8 @@ def incidents(context: Context, snapshot: Snapshot, *, since: str, limit: int, c
 
     def blocks() -> Sequence[Block]:
         shown: list[Block] = [incidents_listing(found, labels, most=limit)]
-        with_suspects = [each for each in found.found[:limit] if each.suspect or each.kind is Kind.STALL]
-        for incident in with_suspects[:_IN_FULL]:
+        with_more_to_say = [each for each in found.found[:limit] if each.kind not in _SAID_BY_ITS_ROW]
+        for incident in with_more_to_say[:_IN_FULL]:
             shown += ["", f"{incident.kind}: {incident.summary}", *incident_facts(incident, found, labels)]
         return shown
 

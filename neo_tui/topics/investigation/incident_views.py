@@ -105,6 +105,8 @@ def _facts(incident: Incident, incidents: Incidents, callers: Callers) -> Iterat
                 f"{suspect.description}{f' from {caller}' if caller else ''}, call {suspect.call_id[:8]}", Tone.STRONG
             ),
         )
+    elif incident.jobs:
+        yield "Suspect", Span("no call, but Memory Core's own background work", Tone.STRONG)
     elif incident.kind in (Kind.STALL, Kind.SILENCE):
         yield "Suspect", Span("unclear", Tone.UNKNOWN)
     for rank, reason in enumerate(incident.reasons):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import compress
 
 from neo_tui.core.settings import Settings
-from neo_tui.core.text import counted
+from neo_tui.core.text import counted, listed
 from neo_tui.core.times import HOUR, MINUTE, SECOND, roughly, zoned
 from neo_tui.core.view.model import Stretch
 from neo_tui.topics.calls.settings import (
@@ -106,22 +106,24 @@ class Rebuilder:
 
     def _stall(self, stall: Stall) -> Incident:
         self._table.between_reads(stall.started_at - self._lead_up, self._table.end - self._lead_up)
-        suspect, reasons = self._stalls.verdict(stall)
+        suspect, reasons, jobs = self._stalls.verdict(stall)
         if (restart := self._restart_in(stall)) is not None:
             reasons += (f"Memory Core restarted at {zoned(restart)}",)
         period, deadline = self.period_of(stall), self._settings[SLOW_AFTER]
         candidates = [suspect] if suspect else first_calls(stall.calls, stall.started_at)
+        culprit = suspect.description if suspect else f"The job {listed(jobs)}" if jobs else None
         victims = [call for call in stall.calls if call != suspect]
         unanswered = (call for call in stall.calls if call.duration_ms is None or call.duration_ms >= deadline)
         return Incident(
             Kind.STALL,
             min(stall.started_at, suspect.started_at) if suspect else stall.started_at,
             period.ended_at,
-            f"{suspect.description} hung" if suspect else "Memory Core hung; the cause is unclear",
-            frozenset(call.tool for call in candidates) - {PROBE},
+            f"{culprit} hung" if culprit else "Memory Core hung; the cause is unclear",
+            frozenset(jobs or (call.tool for call in candidates)) - {PROBE},
             self._worst_at(period, deadline),
             suspect,
             reasons,
+            jobs=jobs,
             victims=victims[:MOST_VICTIMS],
             victim_count=len(victims),
             writes=[call for call in unanswered if call.may_write][:MOST_VICTIMS],

@@ -86,8 +86,8 @@ class _HistoryReader(Reader[CallHistory]):
             return None
         calls = (moment.until, *(call.call_id for call in stall.calls[:100]))
         if self._judged is None or self._judged[0] != calls:
-            suspect, reasons = stalls.verdict(stall)
-            self._judged = calls, Verdict(suspect._replace(caller=None) if suspect else None, reasons)
+            verdict = stalls.verdict(stall)
+            self._judged = calls, verdict._replace(suspect=verdict.suspect and verdict.suspect._replace(caller=None))
         return self._judged[1]
 
 

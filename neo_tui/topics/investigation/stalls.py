@@ -16,7 +16,6 @@ MOST_CALLS = 20_000
 _BLOCKS = "mc_event_loop_block"
 _MOST_BLOCKS = 5_000
 _MEMORY = 7 * DAY
-_EARLIER_CALLS = 600
 _LONGEST_LEAD_UP = HOUR
 _LEAD_IN = 30 * SECOND
 _HELD_UP_MS = 5 * SECOND
@@ -142,8 +141,8 @@ class _Before:
     def __init__(self, stalls: Stalls, at: int) -> None:
         self._stalls, self._table, self._at = stalls, stalls.table, at
 
-    def calls_of(self, tool: str) -> Sequence[Call]:
-        return self._table.page(CallFilter(self._at - _MEMORY, self._at, tool), _EARLIER_CALLS)
+    def calls_of(self, tool: str, most: int) -> Sequence[Call]:
+        return self._table.page(CallFilter(self._at - _MEMORY, self._at, tool), most)
 
     def blamed_for_blocks(self) -> Sequence[Call]:
         blocks = read_blocks(self._table, self._at - _MEMORY, self._at)

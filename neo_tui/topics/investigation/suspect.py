@@ -17,6 +17,7 @@ _TOGETHER_MS = 10 * SECOND
 _LATEST_CAUSE_MS = MINUTE
 _SLOW_MS = SECOND
 _SLOWER_BY = 3
+_EARLIER_CALLS = 600
 _FEWEST_CALLS = 3
 _MOST_CANDIDATES = 12
 _CLEAR_LEAD = 2
@@ -25,7 +26,7 @@ _CLEAR_LEAD = 2
 class Precedents(Protocol):
     """What was known before a stall. Each answer costs a read, so only what is needed is asked for."""
 
-    def calls_of(self, tool: str) -> Sequence[Call]:
+    def calls_of(self, tool: str, most: int) -> Sequence[Call]:
         """The tool's latest calls."""
 
     def blamed_for_blocks(self) -> Sequence[Call]:
@@ -39,6 +40,9 @@ class Verdict(NamedTuple):
     suspect: Call | None
     """None when it is unclear, or when no call is to blame."""
     reasons: tuple[str, ...]
+    """Each is a clause."""
+    jobs: tuple[str, ...] = ()
+    """The background jobs that are to blame in place of a call."""
 
 
 class _Clue(NamedTuple):
@@ -68,7 +72,7 @@ def choose_suspect(calls: Sequence[Call], began_at: int, blocks: Sequence[Block]
         if len(named) == 1 and not (block.jobs and named[0].tool == PROBE):
             candidates, reasons = named, (f"{freeze} while it was the only call running",)
         elif block.jobs and all(call.tool == PROBE for call in named):
-            return Verdict(None, (f"{freeze} in the background job {listed(block.jobs)}",))
+            return Verdict(None, (f"{freeze} in the background job {listed(block.jobs)}",), block.jobs)
         elif named:
             candidates = named
         elif not candidates:
@@ -99,22 +103,27 @@ def _by_order(first: Call, calls: Sequence[Call]) -> Verdict:
 
 
 def _usual_durations(call: Call, earlier: Sequence[Call], *, alike: bool) -> list[int]:
-    """Of the tool's calls with this shape, or with the others. Time spent in an earlier stall is not their own."""
-    return [
-        other.duration_ms
-        for other in earlier
-        if other.duration_ms is not None and other.duration_ms < MINUTE and is_alike(call, other) == alike
-    ]
+    """Of the tool's calls with this shape, or with the others. A rare very long one was held up by an earlier stall."""
+    durations = [each.duration_ms for each in earlier if each.duration_ms is not None and is_alike(call, each) == alike]
+    within_reason = [duration for duration in durations if duration < MINUTE]
+    return within_reason if len(within_reason) * 2 > len(durations) else durations
+
+
+def _earlier_calls(call: Call, precedents: Precedents) -> Sequence[Call]:
+    """Further back for a shape that is rare."""
+    latest = precedents.calls_of(call.tool, _EARLIER_CALLS)
+    is_enough = len(latest) < _EARLIER_CALLS or sum(is_alike(call, other) for other in latest) >= _FEWEST_CALLS
+    return latest if is_enough else precedents.calls_of(call.tool, 10 * _EARLIER_CALLS)
 
 
 def _clues(candidates: Sequence[Call], precedents: Precedents) -> dict[Call, list[_Clue]]:
-    earlier = {tool: precedents.calls_of(tool) for tool in {call.tool for call in candidates}}
+    earlier = {call: _earlier_calls(call, precedents) for call in candidates}
     usual = {
         call: percentile(durations, 90)
         for call in candidates
-        if len(durations := _usual_durations(call, earlier[call.tool], alike=True)) >= _FEWEST_CALLS
+        if len(durations := _usual_durations(call, earlier[call], alike=True)) >= _FEWEST_CALLS
     }
-    clues = {call: list(_slow_history(call, usual, earlier[call.tool])) for call in candidates}
+    clues = {call: list(_slow_history(call, candidates, usual, earlier[call])) for call in candidates}
     if len(candidates) > 1:
         blamed, stalls = precedents.blamed_for_blocks(), precedents.stalls()
         for call in candidates:
@@ -122,20 +131,23 @@ def _clues(candidates: Sequence[Call], precedents: Precedents) -> dict[Call, lis
     return clues
 
 
-def _slow_history(call: Call, usual: dict[Call, int], earlier: Sequence[Call]) -> Iterator[_Clue]:
+def _slow_history(
+    call: Call, candidates: Sequence[Call], usual: dict[Call, int], earlier: Sequence[Call]
+) -> Iterator[_Clue]:
     if (own := usual.get(call, 0)) < _SLOW_MS:
         return
     other_shapes = _usual_durations(call, earlier, alike=False)
+    rivals = [other for other in candidates if other != call]
     if call.shape and other_shapes and own >= _SLOWER_BY * (typical := percentile(other_shapes, 50)):
-        yield _Clue(3, f"this shape had been taking {latency(own)}, and the tool's others {latency(typical)}")
-    elif (rivals := [p90 for other, p90 in usual.items() if other != call]) and own >= _SLOWER_BY * max(rivals):
-        yield _Clue(2, f"calls like it had been taking {latency(own)}, and those beside it {latency(max(rivals))}")
+        yield _Clue(4, f"this shape had been taking {latency(own)}, and the tool's others {latency(typical)}")
+    elif rivals and own >= _SLOWER_BY * max(usual.get(other, 0) for other in rivals):
+        yield _Clue(2, f"calls like it had been taking {latency(own)}, far longer than the others under way")
 
 
 def _earlier_trouble(call: Call, blamed: Sequence[Call], stalls: Sequence[Sequence[Call]]) -> Iterator[_Clue]:
     if call.tool == PROBE:
         return  # one is sent every few seconds, so one is found at every scene
     if blocks := sum(is_alike(call, other) for other in blamed):
-        yield _Clue(3, f"calls like it had frozen the event loop {counted(blocks, 'time')}")
+        yield _Clue(4, f"calls like it had frozen the event loop {counted(blocks, 'time')}")
     if began := sum(any(is_alike(call, other) for other in first) for first in stalls):
         yield _Clue(2 * min(began, 3), f"{counted(began, 'earlier stall')} began with a call like it")

@@ -131,6 +131,13 @@ def test_the_slow_shape_is_told_from_the_same_tools_usual_one(neo):
     assert stall["suspect"]["callId"] == ids[1]
 
 
+def test_a_rare_shape_is_looked_for_further_back(neo):
+    record(neo, steady(NOW - 8 * HOUR, AT - MINUTE, 10 * SECOND, "list", 100, shape=USUAL_SHAPE))
+    record(neo, steady(NOW - 8 * HOUR, NOW - 7 * HOUR, 9 * MINUTE, "list", 70 * SECOND, shape=SLOW_SHAPE))
+    stall, ids = stall_of(neo, call(AT, took=None), call(AT + 1, "list", None, shape=SLOW_SHAPE))
+    assert stall["suspect"]["callId"] == ids[1]
+
+
 def test_a_freeze_that_names_one_call_outweighs_history(neo):
     record(neo, steady(NOW - 8 * HOUR, AT - MINUTE, 9 * MINUTE, "search", 9000))
     hung = [call(AT, "search", 9 * MINUTE), call(AT + 5, "mark_read", 9 * MINUTE)]
@@ -144,7 +151,7 @@ def test_a_freeze_in_a_background_job_blames_no_call(neo):
     freeze(neo, AT, 9 * MINUTE, "job:message-graph-projection:2")
     stall, _ = stall_of(neo, call(AT + 5, "add_memory", 9 * MINUTE))
     assert stall["suspect"] is None
-    assert "message-graph-projection" in stall["reasons"][0]
+    assert stall["summary"] == "The job message-graph-projection hung"
 
 
 def test_earlier_freezes_point_at_a_call(neo):
@@ -187,6 +194,7 @@ def test_a_restart_ends_a_stall_and_is_an_incident_too(neo):
     restart(neo, AT + MINUTE + SECOND)
     restarted, stall = incidents(neo)[-2:]
     assert stall["endedAt"] == restarted["startedAt"] == iso(AT + MINUTE + SECOND)
+    assert restarted["suspect"]["callId"] == hung
     assert restarted["writesThatMayHaveLanded"] == [hung]
 
 

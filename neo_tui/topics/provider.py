@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from neo_tui.core import kinds
 from neo_tui.core.finding import Finding, Level
 from neo_tui.core.metric import Metric
-from neo_tui.core.reading import Found
+from neo_tui.core.reading import NOT_RECORDED, Found
 from neo_tui.core.report import Section, json_key
 from neo_tui.core.rule import rule
 from neo_tui.core.screen import Page, Pane
@@ -27,7 +27,6 @@ from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.calls.model import percentile
 from neo_tui.topics.databases import GRAPH_DB
-from neo_tui.topics.history.wording import NOT_RECORDED
 
 _TABLE = "provider_activity_log"
 _NEWEST_CALLS = 2000

@@ -11,7 +11,7 @@ from neo_tui.io.files import fingerprint_of
 
 MAX_LINE_BYTES = 64 * MIB
 
-_BLOCK_BYTES = 256 * 1024  # small enough to stay in the processor's cache while it is searched
+_BLOCK_BYTES = MIB  # small enough to stay in the processor's cache while it is searched
 _SEAM_BYTES = 64
 
 

@@ -50,7 +50,7 @@ class Tear(NamedTuple):
     """A broken line among the records. Neo skips it without a word."""
 
     at: int
-    """The time of its record where that can be read, and otherwise of the one before."""
+    """The time of its record where that can be read, and otherwise of one near it."""
     file: str
     line: int
 

@@ -1,51 +1,37 @@
-"""One day of a write-ahead log: its records, and a file of markers for each step.
+"""One day of a write-ahead log: its records, and a file of markers for each step."""
 
-A record runs to several kilobytes and starts with its id and time. So only that start is looked at, and a line is
-parsed only when there is cause to doubt it.
-"""
-
-import json
-import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
 
-import orjson
-
-from neo_tui.core import values
 from neo_tui.core.times import HOUR
 from neo_tui.io.growing_file import GrowingFile
+from neo_tui.topics.memory.lines import (
+    Digits,
+    is_blank,
+    lines_in,
+    markers_in,
+    parse_line,
+    record_starts_in,
+    spelled,
+    time_at_start,
+)
 from neo_tui.topics.memory.model import DRAIN_BATCH, Step, Tear
 
 MOST_TEARS = 100
 
-_LONGEST_ID = 80
 _TIME_KEYS = {Step.EMBED: "embeddedAt", Step.GRAPH: "projectedAt"}
-_RECORD_START = re.compile(rb'\{"id": ?"([^"]{1,80})", ?"timestamp": ?([0-9]{13}),')
-_PLAIN_MARKER = re.compile(rb'\{"id": ?"([^"]{1,80})", ?"[a-z]+At": ?([0-9]{13})\}\n')
-_CLOSING_BRACE = ord("}")
-_PADDING = b"\xef\xbb\xbf \t\r\n"
+_FEWEST_TIMES = 2 * DRAIN_BATCH
 
 
-def _parse(line: bytes | bytearray) -> values.Json | None:
-    try:
-        value = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        try:  # orjson refuses half a surrogate pair and bad UTF-8, both of which Neo reads
-            value = json.loads(line.strip(_PADDING).decode(errors="replace"))
-        except (ValueError, RecursionError):
-            return None
-    return value if isinstance(value, dict) and values.text(value.get("id")) else None
-
-
-def _id_of(fields: values.Json) -> bytes:
-    return str(fields["id"]).encode(errors="replace")[:_LONGEST_ID]
-
-
-def _latest(times: list[int]) -> list[int]:
-    """The last hour's, and at least a few batches."""
-    times.sort()
-    return times[min(bisect_left(times, times[-1] - HOUR), max(0, len(times) - 2 * DRAIN_BATCH)) :] if times else []
+def _latest(known: list[int], new: Iterable[Digits]) -> list[int]:
+    """Of both together, the last hour's and at least a few batches, oldest first."""
+    if not (times := sorted(new)):
+        return known
+    since = max([int(times[-1]), *known[-1:]]) - HOUR
+    first = min(bisect_left(times, spelled(since)), max(0, len(times) - _FEWEST_TIMES))
+    both = sorted([*known, *map(int, times[first:])])
+    return both[min(bisect_left(both, since), max(0, len(both) - _FEWEST_TIMES)) :]
 
 
 class Markers:
@@ -58,40 +44,34 @@ class Markers:
         """Markers whose records have not been seen."""
         self.done_at: list[int] = []
         self._time_key = _TIME_KEYS[step]
-        self._until = until
+        self._until = None if until is None else spelled(until)
 
     def catch_up(self) -> None:
         if not self.file.has_changed():
             return
         for text, end in self.file.new_lines():
-            found = _PLAIN_MARKER.findall(text, 0, end)
-            is_plain = len(found) == text.count(b"\n", 0, end) == text.count(b"{", 0, end)
-            self._add(found if is_plain else list(self._parse_each(text[:end].split(b"\n"))))
-        if last := list(self._parse_each([self.file.unfinished_line])):
+            self._add_markers(*markers_in(text, end, self._time_key))
+        if self.file.unfinished_line and (last := parse_line(self.file.unfinished_line, self._time_key)):
             self.file.accept_unfinished_line()
-            self._add(last)
+            self._add_markers([last.id], [spelled(last.at or 0)])
 
-    def _parse_each(self, lines: Sequence[bytes | bytearray]) -> Iterator[tuple[bytes, int]]:
-        for marker in filter(None, map(_parse, filter(None, lines))):
-            yield _id_of(marker), values.instant(marker.get(self._time_key)) or 0
-
-    def _add(self, markers: Sequence[tuple[bytes, bytes | int]]) -> None:
-        if not markers:
-            return
-        ids, spelled = zip(*markers, strict=True)
-        times = list(map(int, spelled))
-        if self._until is not None and max(times) > self._until:
-            ids = tuple(each for each, at in zip(ids, times, strict=True) if at <= self._until)
+    def _add_markers(self, ids: Sequence[bytes], times: Sequence[Digits]) -> None:
+        if self._until is not None and max(times, default=b"") > self._until:
+            ids = [each for each, at in zip(ids, times, strict=True) if at <= self._until]
             times = [at for at in times if at <= self._until]
-        self.done_at = _latest(self.done_at + times)
+        self.done_at = _latest(self.done_at, times)
         self.unmatched.update(ids)
-        self.settle(self.pending.keys() & self.unmatched)
+        for record_id in self.unmatched.intersection(self.pending):
+            self.unmatched.remove(record_id)
+            del self.pending[record_id]
 
-    def settle(self, ids: set[bytes]) -> None:
-        """Forget these records, which have their markers."""
-        self.unmatched = self.unmatched - ids  # a new set, since an emptied one keeps its memory
-        for each in ids & self.pending.keys():
-            del self.pending[each]
+    def add_records(self, times: dict[bytes, Digits], exempt: Set[bytes]) -> None:
+        ids = times.keys()
+        if ids == self.unmatched:  # a day that is fully drained
+            self.unmatched = set()
+            return
+        self.pending.update((record_id, int(times[record_id])) for record_id in ids - self.unmatched - exempt)
+        self.unmatched = self.unmatched.difference(times)  # a new set, since an emptied one keeps its memory
 
 
 class Segment:
@@ -104,75 +84,70 @@ class Segment:
         self.tears: list[Tear] = []
         self._file = GrowingFile(path)
         self._day_start = day_start
-        self._until = until
+        self._until = None if until is None else spelled(until)
         self._lines = 0
-        self._parses_all = False
+
+    @classmethod
+    def read(cls, path: Path, day_start: int, steps: Sequence[Step], until: int | None) -> "Segment":
+        """A whole day. A record that has its graph marker is not parsed: Neo writes that only after a whole record."""
+        segment = cls(path, day_start, steps, until)
+        segment._read_markers()
+        segment._read_records(trusted=segment.markers[Step.GRAPH].unmatched)
+        # A marker is written after its record. If no line starts with its id, that record is glued to a torn one.
+        if any(markers.unmatched for markers in segment.markers.values()):
+            segment = cls(path, day_start, steps, until)  # to parse every line
+        segment.catch_up()
+        return segment
 
     def has_changed(self) -> bool:
         return self._file.has_changed() or any(markers.file.has_changed() for markers in self.markers.values())
 
-    def caught_up(self) -> "Segment":
-        """This segment with what was appended, or one that has read the day anew."""
-        self._read_markers()  # first, to know which lines need no parsing
-        marked_before = [set(markers.unmatched) for markers in self.markers.values()] if not self._lines else []
+    def catch_up(self) -> None:
+        """Records come first, so that one that was drained meanwhile does not show as pending."""
         if self._file.has_changed():
-            self._read_records()
-        self._read_markers()  # and last, so that a record that was drained meanwhile does not show as pending
-        # A marker is written after its record. If no line starts with its id, that record is glued to a torn one.
-        pairs = zip(marked_before, self.markers.values(), strict=False)
-        if not self._parses_all and any(before & markers.unmatched for before, markers in pairs):
-            anew = Segment(self._file.path, self._day_start, list(self.markers), self._until)
-            anew._parses_all = True
-            return anew.caught_up()
-        self._parses_all = True  # what is appended from now on is little
-        return self
+            self._read_records(trusted=set())
+        self._read_markers()
 
     def _read_markers(self) -> None:
         for markers in self.markers.values():
             markers.catch_up()
 
-    def _read_records(self) -> None:
-        records: dict[bytes, int] = {}
+    def _read_records(self, trusted: set[bytes]) -> None:
+        times: dict[bytes, Digits] = {}
         without_graph: set[bytes] = set()
-        # The graph step is done within the call that wrote the record, and only if the write succeeded.
-        trusted = set() if self._parses_all else self.markers[Step.GRAPH].unmatched
-        match_start, number = _RECORD_START.match, self._lines
+
+        def take(line: bytes) -> bool:
+            if record := parse_line(line, "timestamp") if line else None:
+                times[record.id] = spelled(record.at or self._day_start)
+                if not record.awaits_graph:
+                    without_graph.add(record.id)
+            return record is not None
+
         for text, end in self._file.new_lines():
-            start, find = 0, text.find
-            while start < end:
-                stop = find(b"\n", start)
-                number += 1
-                head = match_start(text, start, stop)
-                if head and (record_id := head[1]) in trusted and text[stop - 1] == _CLOSING_BRACE:
-                    records[record_id] = int(head[2])
-                elif not self._take(text[start:stop], records, without_graph):
-                    self._note_tear(text[start:stop], number, int(head[2]) if head else None, records)
-                start = stop + 1
-        self._lines = number
-        if self._take(self._file.unfinished_line, records, without_graph):
+            starts = record_starts_in(text, end) if trusted else None
+            if starts and trusted.issuperset(starts.ids):
+                times.update(zip(starts.ids, starts.times, strict=True))
+                self._lines += len(starts.ids)
+                continue
+            for index, line in enumerate(lines_in(text, end)):
+                self._lines += 1
+                if starts and starts.ids[index] in trusted:
+                    times[starts.ids[index]] = starts.times[index]
+                elif not take(line) and not is_blank(line):
+                    self._note_tear(time_at_start(line) or int(next(reversed(times.values()), b"0")))
+        if take(self._file.unfinished_line):
             self._file.accept_unfinished_line()
-        self._add(records, without_graph)
+        self._add_records(times, without_graph)
 
-    def _take(self, line: bytes | bytearray, records: dict[bytes, int], without_graph: set[bytes]) -> bool:
-        if not line or (record := _parse(line)) is None:
-            return False
-        records[_id_of(record)] = values.instant(record.get("timestamp")) or self._day_start
-        if record.get("graphProjectionVersion") != 1:
-            without_graph.add(_id_of(record))
-        return True
+    def _note_tear(self, at: int) -> None:
+        if len(self.tears) < MOST_TEARS:
+            last_known = self.written_at[-1] if self.written_at else self._day_start
+            self.tears.append(Tear(at or last_known, self._file.path.name, self._lines))
 
-    def _note_tear(self, line: bytearray, number: int, at: int | None, records: dict[bytes, int]) -> None:
-        if len(self.tears) < MOST_TEARS and line.strip(_PADDING):
-            before = next(reversed(records.values()), self.written_at[-1] if self.written_at else self._day_start)
-            self.tears.append(Tear(at or before, self._file.path.name, number))
-
-    def _add(self, records: dict[bytes, int], without_graph: set[bytes]) -> None:
-        if self._until is not None and max(records.values(), default=0) > self._until:
-            records = {record_id: at for record_id, at in records.items() if at <= self._until}
-        self.records += len(records)
-        self.written_at = _latest([*self.written_at, *records.values()])
-        ids = set(records)
+    def _add_records(self, times: dict[bytes, Digits], without_graph: Set[bytes]) -> None:
+        if self._until is not None and max(times.values(), default=b"") > self._until:
+            times = {record_id: at for record_id, at in times.items() if at <= self._until}
+        self.records += len(times)
+        self.written_at = _latest(self.written_at, times.values())
         for step, markers in self.markers.items():
-            waiting = ids - markers.unmatched - (without_graph if step is Step.GRAPH else set())
-            markers.unmatched = markers.unmatched - ids
-            markers.pending.update((record_id, records[record_id]) for record_id in waiting)
+            markers.add_records(times, exempt=without_graph if step is Step.GRAPH else set())

@@ -87,12 +87,13 @@ class WriteAheadLogReader(Reader[WriteAheadLog]):
         known = self._segments.pop(path.name, None)
         try:
             if known:
-                self._segments[path.name] = known.caught_up()
+                known.catch_up()
+                self._segments[path.name] = known
                 return
         except Rewritten:
             pass
         try:
-            self._segments[path.name] = Segment(path, from_iso(day) or 0, self._steps, moment.until).caught_up()
+            self._segments[path.name] = Segment.read(path, from_iso(day) or 0, self._steps, moment.until)
         except Rewritten:
             raise Unreadable(f"{path.name} was rewritten while it was read") from None
 

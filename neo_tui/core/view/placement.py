@@ -11,6 +11,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 _MOST_COLUMNS = 3
+_NARROWEST_COLUMN = 36
 _WIDTH_STEP = 4  # a column's width moves in steps, so that one longer name does not shift its neighbours
 _LOYALTY = 0.25  # how much better a plan must be to replace the one on the screen
 
@@ -112,7 +113,7 @@ def _column_widths(claims: Sequence[Claim], band: Band, room: int) -> list[int] 
     """None if those columns do not fit side by side."""
     if len(band) == 1:
         return [room]
-    good = [max(claims[at].good_width for at in column) for column in band]
+    good = [max(_NARROWEST_COLUMN, *(claims[at].good_width for at in column)) for column in band]
     full = [max(claims[at].full_width for at in column) for column in band]
     if sum(good) > room:
         return None
@@ -132,6 +133,7 @@ def _cost(claims: Sequence[Claim], demands: Sequence[Demand], boxes: Sequence[Bo
         blank += max(0, box.height - demand.wanted) * box.width / (width * height)
         cost += demand.weight * max(0, 1 - box.height / max(1, demand.least))
         cost += max(0, 1 - box.width / min(claim.full_width, width))
+        cost += (max(0, box.height - demand.wanted) / height) ** 2  # a tall, empty pane looks broken
         cost += 0.05 * max(0, box.width - claim.full_width) / width
     hides_rows = any(box.height < demand.wanted for demand, box in zip(demands, boxes, strict=True))
     return cost + (8 * blank if hides_rows else 0)

@@ -18,7 +18,8 @@ from neo_tui.topics.storage.pruned import pruned_stretches
 
 OUTAGE_CODES = ("calls.stalled", "calls.silent")
 _GAPS_IN_AN_OUTAGE = 10  # how many of the usual gaps between calls a silence must outlast
-_NOTABLE_FAILURES = 0.2  # a bucket in which this share of the calls failed is drawn as a warning
+_FEWEST_NOTABLE = 3
+_NOTABLE_FAILURES = 0.1  # a bucket in which this share of the calls failed is drawn as a warning
 
 
 class CallCharts(NamedTuple):
@@ -82,7 +83,7 @@ def _draw(rate: Rate, slow_after: int, now: int, span_ms: int) -> CallCharts:
 
     shares = [failed / count if count else None for failed, count in zip(failures, calls, strict=True)]
     notable = [
-        share if failed > 1 and (share or 0) >= _NOTABLE_FAILURES else None
+        share if failed >= _FEWEST_NOTABLE and (share or 0) >= _NOTABLE_FAILURES else None
         for share, failed in zip(shares, failures, strict=True)
     ]
     overdue = [value if value is not None and value >= slow_after else None for value in p95]

@@ -105,7 +105,7 @@ class PanelsInterior(Interior):
     def demand(self, width: int, screen_height: int) -> Demand:
         if screen_height < _LOWEST_SCREEN_FOR_PANELS or width < _NARROWEST_PANEL * len(self._panels.panels):
             return Demand(1, 1, 1)
-        return Demand(_LOWEST_PANEL + 1, screen_height * 2 // 7, screen_height * 2 // 5)
+        return Demand(_LOWEST_PANEL + 1, screen_height * 2 // 7, screen_height // 3)
 
     def draw_framed(self, frame: Frame, height: int) -> list[Line]:
         panels = self._panels.panels

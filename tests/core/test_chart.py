@@ -95,4 +95,4 @@ def test_any_chart_stays_printable_and_inside_its_box(values, width, height, min
 
 
 def test_a_sparkline_fills_any_width_and_leaves_nothing_blank():
-    assert [plain(Sparkline([0, 1, None, 8])(width)) for width in (2, 4, 8)] == ["▁█", " ▁ █", "  ▁▁  ██"]
+    assert [plain(Sparkline([0, 1, None, 8])(width)) for width in (2, 4, 8)] == ["▁▆", " ▁ ▆", "  ▁▁  ▆▆"]

@@ -5,7 +5,7 @@ from neo_tui.core.view.placement import Claim, Demand, place, share
 
 
 def pane(lines, width=70, **more):
-    return Claim(width, width, lambda _: Demand(min(lines, 2), lines, 1000, **more))
+    return Claim(width, width, lambda _: Demand(min(lines, 2), lines, lines, **more))
 
 
 panes = st.lists(st.builds(pane, st.integers(1, 80), st.integers(20, 130)), min_size=1, max_size=7)
@@ -21,7 +21,7 @@ def test_the_panes_cover_each_cell_once(claims, size):
 
 @given(st.lists(st.integers(1, 60), min_size=1, max_size=8), st.integers(0, 60))
 def test_no_pane_hides_lines_while_one_above_or_below_it_is_blank(wants, room):
-    heights = share([Demand(1, wanted, 1000) for wanted in wants], room)
+    heights = share([Demand(1, wanted, wanted + 2) for wanted in wants], room)
     spare = [height - wanted for height, wanted in zip(heights, wants, strict=True)]
     assert min(spare) >= 0 or max(spare) <= 0
 

@@ -21,7 +21,7 @@ _HATCHING: dict[Absence, _Cell] = {
     Absence.PRUNED: ("░", Tone.FRAME),
     Absence.NOT_RECORDED: ("╱", Tone.FRAME),
 }
-_ROUND_TOPS = (1, 2, 3, 4, 6, 8, 10)
+_ROUND_TOPS = (1, 2, 3, 4, 5, 6, 8, 10)
 _TICK_STEPS = (
     *(count * MINUTE for count in (1, 2, 5, 10, 15, 30)),
     *(count * HOUR for count in (1, 2, 3, 6, 12)),

@@ -8,6 +8,7 @@ from neo_tui.core.view.model import Cell, Line, Span, Tone
 
 FRAME_COLUMNS = 4
 """A side and a margin, on the left and on the right."""
+_EDGE_COLUMNS = 7  # the corners, a space on each side of both labels, and a stroke between them
 
 
 class Frame(NamedTuple):
@@ -27,6 +28,9 @@ class Frame(NamedTuple):
 
     def has_bottom(self, height: int) -> bool:
         return not self.joins_below and height > 2
+
+    def has_room_for(self, title: Cell, status: Cell) -> bool:
+        return line_width(spans(title)) + line_width(spans(status)) + _EDGE_COLUMNS <= self.width
 
     def top(self, title: Cell, status: Cell) -> Line:
         return self._edge("├┤" if self.joins_above else "╭╮", title, status)

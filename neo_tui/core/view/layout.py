@@ -119,12 +119,16 @@ class Extent(NamedTuple):
 
 
 def measure(columns: Sequence[Column], rows: Iterable[Row], known: Sequence[Extent] = ()) -> list[Extent]:
-    """What each column needs for its title, for these rows, and for those that were measured before."""
-    extents = list(known) or [Extent(size, size, size) for size in (cell_len(each.title) for each in columns)]
+    """What each column needs for these rows and those measured before. An extra one that is empty needs nothing."""
+    titles = [Extent(size, size, size) for size in (cell_len(column.title) for column in columns)]
+    extents = list(known) or [Extent(0, 0, 0)] * len(columns)
     for row in rows:
         cells = zip(extents, columns, row.cells, strict=True)
         extents = [extent.covering(Extent.of(column, cell)) for extent, column, cell in cells]
-    return extents
+    return [
+        extent if column.extra and not extent.most else extent.covering(title)
+        for extent, column, title in zip(extents, columns, titles, strict=True)
+    ]
 
 
 def table_width(widths: Iterable[int]) -> int:

@@ -105,7 +105,9 @@ class Sparkline:
 
     def __call__(self, width: int) -> Line:
         peaks = [peak(values) or 0 for values in resample(self.values, width)]
-        return [Span(sparkline(peaks, self.top), self.tone)]
+        # A full bar stops short of the line above, so that a column of sparklines does not melt into a block.
+        top = self.top or max(peaks, default=0)
+        return [Span(sparkline([min(value, top) for value in peaks], top * 8 / 6), self.tone)]
 
 
 @dataclass(frozen=True)

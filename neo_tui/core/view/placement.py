@@ -24,11 +24,13 @@ class Demand(NamedTuple):
     wanted: int
     """With this it hides nothing."""
     most: int
-    """How far it grows into room that no pane wants."""
+    """It has a use for this much, as a chart has, once no pane hides anything."""
     weight: int = 1
     """Its share of a screen that is too short."""
     comes_first: bool = False
     """It gets its least before the others get more than their titles."""
+    takes_rest: bool = False
+    """Lines that no pane has a use for must go somewhere: to the tables, which may yet fill them."""
 
     def plus(self, lines: int) -> "Demand":
         return self._replace(least=self.least + lines, wanted=self.wanted + lines, most=self.most + lines)
@@ -68,9 +70,9 @@ def share(demands: Sequence[Demand], room: int) -> list[int]:
     """Heights that add up to `room`. No pane gets more than it wants while another gets less."""
     heights = [0] * len(demands)
 
-    def fill(goals: Sequence[int]) -> None:
+    def fill(goals: Sequence[int], weights: Sequence[int] = (1,) * len(demands)) -> None:
         """Line by line, to whichever pane has least for its weight."""
-        queue = [(heights[at] / demands[at].weight, at) for at, goal in enumerate(goals) if heights[at] < goal]
+        queue = [(heights[at] / weights[at], at) for at, goal in enumerate(goals) if heights[at] < goal]
         heapq.heapify(queue)
         for _ in range(room - sum(heights)):
             if not queue:
@@ -78,15 +80,16 @@ def share(demands: Sequence[Demand], room: int) -> list[int]:
             _, at = heapq.heappop(queue)
             heights[at] += 1
             if heights[at] < goals[at]:
-                heapq.heappush(queue, (heights[at] / demands[at].weight, at))
+                heapq.heappush(queue, (heights[at] / weights[at], at))
 
+    weights = [demand.weight for demand in demands]
     fill([1] * len(demands))
-    fill([demand.least if demand.comes_first else 0 for demand in demands])
-    fill([demand.least for demand in demands])
-    fill([demand.wanted for demand in demands])
+    fill([demand.least if demand.comes_first else 0 for demand in demands], weights)
+    fill([demand.least for demand in demands], weights)
+    fill([demand.wanted for demand in demands], weights)
     fill([demand.most for demand in demands])
-    if heights:
-        heights[-1] += room - sum(heights)
+    fill([room if demand.takes_rest else 0 for demand in demands])
+    fill([room] * len(demands))
     return heights
 
 
@@ -97,6 +100,7 @@ def _band_demand(columns: Sequence[Sequence[Demand]]) -> Demand:
         max(sum(demand.most for demand in column) for column in columns),
         max(sum(demand.weight for demand in column) for column in columns),
         any(demand.comes_first for column in columns for demand in column),
+        any(demand.takes_rest for column in columns for demand in column),
     )
 
 
@@ -120,7 +124,7 @@ def _column_widths(claims: Sequence[Claim], band: Band, room: int) -> list[int] 
     if max(full) * len(band) <= room:
         widths = [room // len(band)] * len(band)
     else:
-        widths = share([Demand(least, max(least, most), room) for least, most in zip(good, full, strict=True)], room)
+        widths = share([Demand(least, max(least, most), 0) for least, most in zip(good, full, strict=True)], room)
         widths = [max(least, width // _WIDTH_STEP * _WIDTH_STEP) for least, width in zip(good, widths, strict=True)]
     return [*widths[:-1], room - sum(widths[:-1])]
 
@@ -133,8 +137,8 @@ def _cost(claims: Sequence[Claim], demands: Sequence[Demand], boxes: Sequence[Bo
         blank += max(0, box.height - demand.wanted) * box.width / (width * height)
         cost += demand.weight * max(0, 1 - box.height / max(1, demand.least))
         cost += max(0, 1 - box.width / min(claim.full_width, width))
-        cost += (max(0, box.height - demand.wanted) / height) ** 2  # a tall, empty pane looks broken
-        cost += 0.05 * max(0, box.width - claim.full_width) / width
+        cost += (max(0, box.height - demand.most) / height) ** 2  # a tall, empty pane looks broken
+        cost += 0.35 * max(0, box.width - claim.full_width) / width
     hides_rows = any(box.height < demand.wanted for demand, box in zip(demands, boxes, strict=True))
     return cost + (8 * blank if hides_rows else 0)
 

@@ -18,12 +18,13 @@ class Drawn(NamedTuple):
 
     lines: Sequence[Line]
     status: Cell = ""
-    selected: range = range(0)
+    selected: Sequence[int] = ()
     """The lines of the selected row."""
     arranged: Cell = ""
     """How it is filtered."""
-    hidden: Cell = ""
-    """How much of it is out of sight."""
+    above: int = 0
+    below: int = 0
+    """How many rows or lines are out of sight."""
 
 
 class RecentPeak:

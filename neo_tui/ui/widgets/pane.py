@@ -6,6 +6,7 @@ from textual.message import Message
 from neo_tui.core.screen import Destination
 from neo_tui.core.view.frame import FRAME_COLUMNS, Frame, joined
 from neo_tui.core.view.model import TROUBLE, Chart, Content, Listing, Panels, Row, Span, Tone
+from neo_tui.core.view.parts import muted
 from neo_tui.core.view.placement import Claim, Demand
 from neo_tui.ui.widgets.chart_view import ChartInterior, PanelsInterior
 from neo_tui.ui.widgets.interior import Interior
@@ -158,7 +159,11 @@ class PaneView(LineView, can_focus=True):
         for y in range(room):
             line = frame.around(drawn.lines[y] if y < len(drawn.lines) else [], has_pointer=y in drawn.selected[:1])
             inside.append(Painted(line, self.has_focus and y in drawn.selected))
+        above, below = drawn.above, drawn.below
+        hidden = joined(muted(f"{above:,} above" if above else ""), muted(f"{below:,} more" if below else ""))
         if frame.has_bottom(height):
-            bottom = frame.bottom(drawn.arranged, drawn.hidden)
-            return [Painted(frame.top(title, drawn.status)), *inside, Painted(bottom)]
-        return [Painted(frame.top(joined(title, drawn.arranged, drawn.hidden), drawn.status)), *inside]
+            return [Painted(frame.top(title, drawn.status)), *inside, Painted(frame.bottom(drawn.arranged, hidden))]
+        heading = joined(title, drawn.arranged, hidden)
+        if hidden and not frame.has_room_for(heading, drawn.status):
+            heading = [*joined(title, drawn.arranged), muted(f" +{above + below:,}")]
+        return [Painted(frame.top(heading, drawn.status)), *inside]

@@ -13,12 +13,11 @@ from neo_tui.ui.widgets.row_list import RowList
 
 _GOOD_PROSE_WIDTH = 56
 _ROWS_MEASURED_AHEAD = 50
-_ROOM_FOR_HEADER = 4
 _ROOM_FOR_CAPTION = 8
 _CAPTION_LINES = 2
 _SCREEN_FOR_RULE = 28
-_LEAST_NOTE_LINES = 3
-_ROWS_BEFORE_NOTES = 3
+_LEAST_LINES = 3
+_GROWTH_STEP = 3
 
 
 class TableInterior(Interior):
@@ -105,24 +104,31 @@ class TableInterior(Interior):
 
     def _demand(self, width: int, screen_height: int) -> Demand:
         listing, notes, count = self._listing, len(self._notes(width)), self._row_count.value
-        weight = 2 if listing.leads or listing.tone in TROUBLE else 1
-        most = PLENTY if listing.columns and not listing.leads else 0
         header = 1 if count and self._has_header else 0
-        if not listing.rows:
-            wanted = max(1, notes, len(listing.notes) + header + count)
-            return Demand(min(max(1, notes), _LEAST_NOTE_LINES), wanted, max(wanted, most), weight, listing.leads)
-        if not listing.leads:
+        if listing.leads and listing.rows:
+            return self._leading_demand(width, screen_height, notes + header)
+        if listing.rows:
+            least = min(notes, 1) + min(header + count, _LEAST_LINES)
             wanted = notes + header + count + min(len(self._caption(listing.rows[0], width)), _CAPTION_LINES)
-            return Demand(min(notes, 1) + min(count, 2), wanted, PLENTY, weight)
-        # It is sized for its top row, whichever is selected, so that moving the cursor moves no frame.
-        grid = Grid.within(listing.columns, self._extents, width)
-        rows = listing.rows[:screen_height]
-        unfolded = [len(grid.whole_row(row.cells)) + len(self._caption(row, width)) for row in rows]
-        least, others = notes + unfolded[0] + min(count - 1, 2), notes + header + count - 1
-        if count > 1 and screen_height >= _SCREEN_FOR_RULE:
-            others += 1
-        wanted = max(others + unfolded[0], min(notes + max(unfolded), screen_height // 3))
-        return Demand(least, wanted, others + max(unfolded), weight, comes_first=True)
+        else:
+            least, wanted = min(max(1, notes), _LEAST_LINES), max(1, notes, len(listing.notes) + header + count)
+        # With room to spare a table grows in steps, so that one more row seldom moves a frame.
+        most = -(-wanted // _GROWTH_STEP) * _GROWTH_STEP if listing.columns and not listing.leads else wanted
+        weight = 2 if listing.leads or listing.tone in TROUBLE else 1
+        return Demand(least, wanted, most, weight, comes_first=listing.leads, takes_rest=bool(listing.rows))
+
+    def _leading_demand(self, width: int, screen_height: int, lines_above: int) -> Demand:
+        """It is sized for its top row, whichever is selected, so that moving the cursor moves no frame."""
+        grid, rows = Grid.within(self._listing.columns, self._extents, width), self._listing.rows[:screen_height]
+        heights = [len(grid.whole_row(row.cells)) for row in rows]
+        captions = [len(self._caption(row, width)) for row in rows]
+        count = self._row_count.value
+        least = lines_above + heights[0] + captions[0] + min(count - 1, 2)
+        rule = 1 if count > 1 and screen_height >= _SCREEN_FOR_RULE else 0
+        all_rows = lines_above + sum(heights) + count - len(rows) + rule
+        longest = lines_above + max(map(sum, zip(heights, captions, strict=True)))
+        wanted = max(all_rows + captions[0], min(longest, screen_height // 3))
+        return Demand(least, wanted, all_rows + max(captions), weight=2, comes_first=True)
 
     @property
     def _has_header(self) -> bool:
@@ -159,48 +165,62 @@ class TableInterior(Interior):
     def _draw_notes(self, width: int, height: int) -> Drawn:
         lines = self._notes(width)
         if len(self.rows):
-            return Drawn([], hidden=_hidden(0, len(self.rows)))
+            return Drawn([], below=len(self.rows))
         if self._listing.rows:
             lines = [*wrap(muted("No row matches the filter"), width), *lines]
         self._page, self._notes_overflow = max(1, height), len(lines) > height or self._notes_overflow
         self._top = max(0, min(self._top, len(lines) - height))
-        hidden = _hidden(self._top, len(lines) - self._top - height)
-        return Drawn(lines[self._top : self._top + height], hidden=hidden)
+        below = max(0, len(lines) - self._top - height)
+        return Drawn(lines[self._top : self._top + height], above=self._top, below=below)
 
     def _draw_rows(self, width: int, height: int) -> Drawn:
-        rows, leads = self.rows, self._listing.leads
-        lines = self._notes(width)[: max(height - min(len(rows), _ROWS_BEFORE_NOTES), (height + 1) // 2 - 1, 0)]
-        if not lines and height > 1:
-            lines = self._notes(width)[:1]
-        hidden_notes, room = len(self._notes(width)) - len(lines), height - len(lines)
-        if self._has_header and (room > len(rows) or room >= _ROOM_FOR_HEADER):
+        rows, notes = self.rows, self._notes(width)
+        # Notes give way to the first few rows, but the first note stays, since it may say that the rows are stale.
+        lines = notes[: max(height - min(len(rows), _LEAST_LINES), (height - 1) // 2, min(1, height - 1))]
+        hidden_notes, room = len(notes) - len(lines), height - len(lines)
+        if self._has_header and (room > len(rows) or room >= self._room_for_header):
             self._header_y, room = len(lines), room - 1
 
         # Measuring may widen a column, so it comes before anything is drawn.
-        top = max(0, min(self._top, rows.cursor, len(rows) - room), rows.cursor - room + 1)
-        built = {index: rows[index] for index in range(top, min(len(rows), top + room))}
+        built = {index: rows[index] for index in self._in_view(room)}
         self._fit_columns(list(built.values()), width)
-        selected = built[rows.cursor]
-        unfolded = (self._grid.whole_row(selected.cells) if leads else [self._line(selected)])[:room]
-        caption = self._caption(selected, width)[: room - len(unfolded)]
-        if not leads:
-            caption = caption[: _CAPTION_LINES if room >= _ROOM_FOR_CAPTION else max(0, room - len(rows))]
+        unfolded, caption = self._unfold(built, width, room)
+        self._page = room - len(caption) - sum(len(each) - 1 for each in unfolded.values())
+        in_view = self._in_view(self._page)
+        self._top = in_view.start
 
-        self._page = room - len(caption) - len(unfolded) + 1
-        self._top = max(0, min(self._top, rows.cursor, len(rows) - self._page), rows.cursor - self._page + 1)
         if self._header_y is not None:
             lines.append(clip(self._grid.header(rows.sort_column, self._arrow), width + 1))
-        for index in range(self._top, min(len(rows), self._top + self._page)):
-            for line in unfolded if index == rows.cursor else [self._line(built.get(index) or rows[index])]:
+        for index in in_view:
+            for line in unfolded.get(index) or [self._line(built.get(index) or rows[index])]:
                 self._row_at_y[len(lines)] = index
                 lines.append(line)
-        first = next(y for y, index in self._row_at_y.items() if index == rows.cursor)
-        spare: list[Line] = [[]] * (height - len(lines) - len(caption))
-        if spare and caption:
-            spare[-1] = [Span("╌" * width, Tone.FRAME)]
-        lines += spare + caption
-        hidden = _hidden(self._top, len(rows) - self._top - self._page + hidden_notes)
-        return Drawn(lines, selected=range(first, first + len(unfolded)), hidden=hidden)
+        if caption and len(lines) + len(caption) < height:
+            lines.append([Span("╌" * width, Tone.FRAME)])
+        selected = [y for y, index in self._row_at_y.items() if index == rows.cursor]
+        return Drawn(lines + caption, selected=selected, above=self._top, below=len(rows) - in_view.stop + hidden_notes)
+
+    @property
+    def _room_for_header(self) -> int:
+        """Several columns of bare numbers say nothing without their headings."""
+        return 2 if sum(column.numeric for column in self._listing.columns) > 2 else 3
+
+    def _in_view(self, count: int) -> range:
+        """That many rows, which include the selected one and scroll as little as possible."""
+        rows = self.rows
+        top = max(0, min(self._top, rows.cursor, len(rows) - count), rows.cursor - count + 1)
+        return range(top, min(len(rows), top + count))
+
+    def _unfold(self, built: dict[int, Row], width: int, room: int) -> tuple[dict[int, list[Line]], list[Line]]:
+        """The rows that take as many lines as their text needs, and as much of the caption as there is room for."""
+        cursor, count = self.rows.cursor, len(self.rows)
+        caption = self._caption(built[cursor], width)
+        if not self._listing.leads:
+            return {}, caption[: max(room - count, _CAPTION_LINES if room >= _ROOM_FOR_CAPTION else 0)]
+        unfolded = {index: self._grid.whole_row(row.cells) or [[]] for index, row in built.items()}
+        if len(built) < count or sum(map(len, unfolded.values())) + len(caption) > room:
+            unfolded = {cursor: unfolded[cursor][:room]}
+        return unfolded, caption[: room - len(unfolded[cursor])]
 
     def _fit_columns(self, rows: Sequence[Row], width: int) -> None:
         known = self._row_lines
@@ -254,7 +274,3 @@ class TableInterior(Interior):
     def _sortable(self) -> list[int]:
         columns = zip(self._listing.columns, self._grid.widths, strict=False)
         return [at for at, (column, width) in enumerate(columns) if column.title and width]
-
-
-def _hidden(above: int, below: int) -> Line:
-    return joined(muted(f"{above:,} above" if above > 0 else ""), muted(f"{below:,} more" if below > 0 else ""))

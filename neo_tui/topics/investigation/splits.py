@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from math import exp, log
 from typing import NamedTuple
 
-from neo_tui.core.times import MINUTE
+from neo_tui.core.times import HOUR, MINUTE
 
 _EVEN_CUTS = 32
 _SHORTEST_PART = 6
@@ -18,8 +18,9 @@ _SHORTEST_SLOW_OCTAVE = 9  # 256 ms and more
 _MOST_SLOW_BEFORE = 0.3
 _LEAST_SLOW_AFTER = 0.04
 _NEARBY_CALLS = 3000
-_LONGEST_SPIKE = 90 * MINUTE
-_EVIDENCE_OF_LULL = 8
+_LONGEST_SPIKE = 4 * HOUR
+_EVIDENCE_OF_LULL = 16
+_EVIDENCE_OF_SLIGHT_LULL = 6
 _LONGEST_GUESS_BACK = 20 * MINUTE
 
 
@@ -84,12 +85,13 @@ def _shares(levels: bytes) -> list[float]:
     return [(counts[octave] + 0.1) / (len(levels) + 1) for octave in range(65)]
 
 
-def _fit_of_splits(levels: bytes, position: int, reach: range, shortest: int) -> list[float]:
+def _fit_of_splits(levels: bytes, position: int, reach: range, told_apart: range) -> list[float]:
     """The log-likelihood of a split before each call in `reach`, given the calls on each side of `position`.
 
-    Octaves under `shortest` count as one, so that a change among the fast calls cannot pull the split away.
+    The octaves on each side of `told_apart` count as one. So a change among the fast calls cannot pull the split away,
+    and a spike after it does not count against it for being like a spike before it.
     """
-    merge = bytes(max(octave, shortest) for octave in range(256))
+    merge = bytes(min(max(octave, told_apart.start), told_apart.stop) for octave in range(256))
     before = _shares(levels[max(0, position - _NEARBY_CALLS) : position].translate(merge))
     after = _shares(levels[position : position + _NEARBY_CALLS].translate(merge))
     favours_before = [log(old / new) for old, new in zip(before, after, strict=True)]
@@ -98,15 +100,27 @@ def _fit_of_splits(levels: bytes, position: int, reach: range, shortest: int) ->
 
 
 def _lull_after(starts: Sequence[int], fit: Sequence[float], best: int) -> int | None:
-    """Where the calls were as before again, soon after the best split: that split is then only a spike's."""
-    lowest, found = best, None
-    for position in range(best, len(fit)):
+    """Where the calls were as before again, soon after the best split: that split is then only a spike's.
+
+    A lull must outdo those that come later, for a slow caller that works in sessions leaves one between each two.
+    A slight one is enough after calls that were far slower than the later ones, since those look like a spike anyway.
+    """
+    later = fit[bisect_left(starts, starts[best] + 2 * _LONGEST_SPIKE) :]
+    usual = max((value - lowest for value, lowest in zip(later, accumulate(later, min), strict=True)), default=0)
+    usual_slope = (fit[best] - fit[-1]) / (len(fit) - best)
+    first, lowest, found = best, best, None
+    for position in range(best + 1, len(fit)):
         if fit[position] < fit[lowest]:
-            if starts[position] - starts[best] > _LONGEST_SPIKE:
+            if starts[position] - starts[first] > _LONGEST_SPIKE:
                 break
             lowest = position
-        elif fit[position] - fit[lowest] >= _EVIDENCE_OF_LULL:
-            found = lowest = position
+        elif lowest == found:
+            first = found = lowest = position
+        else:
+            is_steep = fit[first] - fit[lowest] > 2 * usual_slope * (lowest - first) + _EVIDENCE_OF_SLIGHT_LULL
+            needed = _EVIDENCE_OF_SLIGHT_LULL if is_steep else _EVIDENCE_OF_LULL
+            if fit[position] - fit[lowest] >= max(needed, usual * (0.7 if is_steep else 1.5)):
+                first = found = lowest = position
     return found
 
 
@@ -117,10 +131,11 @@ def locate(starts: Sequence[int], levels: bytes, split: Split) -> int:
     """
     count, position = len(levels), split.position
     margin = max(count // 12, 60)
-    reach = range(max(1, position - margin), min(count, position + margin))
-    shortest = split.slow_from_ms.bit_length() - 3
+    reach = range(max(1, position - margin), min(count, position + 3 * margin))
+    slow = split.slow_from_ms.bit_length()
+    told_apart = range(slow - 3, slow + 1)
     for _ in range(3):
-        fit = _fit_of_splits(levels, position, reach, shortest)
+        fit = _fit_of_splits(levels, position, reach, told_apart)
         position = reach[fit.index(best := max(fit))]
     if lull := _lull_after(starts[reach.start : reach.stop], fit, position - reach.start):
         reach, fit = reach[lull:], fit[lull:]

@@ -50,6 +50,13 @@ def test_a_spike_shortly_before_a_step_does_not_move_it():
     assert abs(find_step(series(usual, every=MINUTE), Criteria()).at - STEP) <= 30 * MINUTE
 
 
+def test_a_slow_caller_that_works_in_sessions_is_dated_from_its_first():
+    def usual(at, draw):
+        return 4000 if at >= STEP and (at - STEP) % (2 * HOUR) < HOUR and draw < 0.5 else 120
+
+    assert abs(find_step(series(usual, every=MINUTE), Criteria()).at - STEP) <= 30 * MINUTE
+
+
 HEALTHY = {
     "flat": slow_between(NOW),
     "always slow": slow_between(0),

@@ -1,18 +1,26 @@
 """What recording costs, and that pruning costs Neo nothing."""
 
-import asyncio
 import os
+import shutil
 import time
-from statistics import median
+from statistics import median, quantiles
 
 from benchmarks import deployments, writer
 from benchmarks.figures import Figure, milliseconds
 from benchmarks.reading import RECORDER
-from neo_tui.recording import ToolCallRecorder
-from neo_tui.topics.storage.prune_telemetry import apply_prune_telemetry, plan_prune_telemetry
+from neo_tui.core.times import DAY
+from neo_tui.io.clock import wall_clock
+from neo_tui.recording import ToolCallRecorder, schema
+from neo_tui.topics.storage.prune_telemetry_action import PRUNE_TELEMETRY_ACTION
+from neo_tui.topics.storage.restore_action import RESTORE_ACTION
 from tests.support import peer
+from tests.support.actions import act, planned
+from tests.support.neo import Neo
 
 _CALLS = 2000
+_RUNS = 10
+_STEPS = ((8000, 200), (500, 200_000), (8000, 200))
+"""How many rows, and of how many bytes."""
 _ARGUMENTS = {"prompt": "A prompt of ordinary length. " * 8, "limit": 10, "tags": ["one", "two"]}
 _LOG_CALLS = f"""
     const log = () => recorder.logToolCall({{tool: 't', args: input, result: input, success: true, t0: Date.now()}});
@@ -42,14 +50,53 @@ def recording(bench):
 def pruning(bench):
     neo = deployments.build(bench.folder / "pruned", deployments.USUAL)
     ((cutoff,),) = neo.sql("SELECT timestamp FROM mc_tool_call_log ORDER BY timestamp LIMIT 1 OFFSET 500000")
-    plan = plan_prune_telemetry(neo.deployment(), cutoff, ["mc_tool_call_log"])
+    prune = planned(neo, PRUNE_TELEMETRY_ACTION, now=cutoff + DAY, older_than=DAY, table=["mc_tool_call_log"])
     os.sync()  # or the first checkpoint would flush all that building the deployment wrote
     with writer.writing(neo.db, 100) as tally:
         started = time.perf_counter()
-        result = asyncio.run(apply_prune_telemetry(neo.journal(), plan, archive=True))
+        outcome = prune()
         seconds = time.perf_counter() - started
-    assert result.removed == {"mc_tool_call_log": 500_000}
+    assert outcome.fields["rows"] == {"mc_tool_call_log": 500_000}
     detail = f"of {tally['commits']:,}, at {tally['rate']:.0f} a second"
     yield Figure("Writes lost while pruning 500,000 rows", tally["lost"], "", ("<=", 0), detail)
     yield Figure("Pruning rate, with the archive", 500_000 / seconds, "rows/s", None, f"{seconds:.0f} s")
-    yield Figure("Longest lock while pruning", result.longest_lock * 1000, "ms", ("<", 50))
+    yield Figure("Longest lock while pruning", max(outcome.result) * 1000, "ms", ("<", 50))
+
+
+def _questions_in_steps(folder):
+    neo, at = Neo(folder), wall_clock() - 60 * DAY
+    for statement in schema.QUERIES.statements:
+        neo.sql(statement)
+    for count, size in _STEPS:
+        row = "lower(hex(randomblob(18))), 'agent', NULL, hex(randomblob(8)), ?, 'query_documents', 'Why?', '{}'"
+        starts = [(start,) for start in range(at, at + count)]
+        neo.sql(f"INSERT INTO kb_query_log VALUES ({row}, hex(randomblob({size // 2})), 1, 9)", *starts)
+        at += count
+    return neo
+
+
+def uneven_rows(bench, runs=_RUNS):
+    """Prunes and restores rows that step from 200 bytes to 200 KB and back, beside 100 commits a second."""
+    rows = sum(count for count, _ in _STEPS)
+    tallies, locks = {"pruning": [], "restoring": []}, {"pruning": [], "restoring": []}
+    for run in range(runs):
+        neo = _questions_in_steps(bench.folder / f"uneven-{run}")
+
+        def beside_a_writer(name, action, neo=neo, **answers):
+            os.sync()
+            with writer.writing(neo.db, 100) as tally:
+                outcome = act(neo, action, now=wall_clock(), **answers)
+            assert outcome.fields["rows"] == {"kb_query_log": rows}
+            tallies[name].append(tally)
+            locks[name] += outcome.result
+            return outcome
+
+        pruned = beside_a_writer("pruning", PRUNE_TELEMETRY_ACTION, older_than=30 * DAY, table=["kb_query_log"])
+        beside_a_writer("restoring", RESTORE_ACTION, archive=pruned.fields["archives"]["kb_query_log"])
+        shutil.rmtree(neo.root)
+    for name, seconds in locks.items():
+        lost, commits = (sum(tally[key] for tally in tallies[name]) for key in ("lost", "commits"))
+        yield Figure(f"Writes lost while {name} uneven rows", lost, "", ("<=", 0), f"of {commits:,}, in {runs} runs")
+        p99 = quantiles(seconds, n=100, method="inclusive")[-1]
+        detail = f"of {len(seconds):,} transactions; the longest took {max(seconds) * 1000:.0f} ms"
+        yield Figure(f"Lock while {name} uneven rows, p99", p99 * 1000, "ms", ("<", 25), detail)

@@ -65,4 +65,4 @@ def what_helps(snapshot: Snapshot, size: DatabaseSize) -> str:
     graph_log = next((table for table in tables if table.table == GRAPH_LOG), None)
     if graph_log and graph_log.bytes * 2 > size.used_bytes:
         return f"GraphLog is most of this file ({byte_size(graph_log.bytes)}), so pruning telemetry will not help."
-    return "Pruning telemetry makes room inside the file for new rows, and gives no disk back."
+    return "Pruning telemetry makes room for new rows, but gives no disk back."

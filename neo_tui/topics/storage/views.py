@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from neo_tui.core.neo import TELEMETRY_TABLES
+from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import MIB, byte_size, counted
 from neo_tui.core.times import roughly, stamp
@@ -94,10 +96,14 @@ def storage_listing(snapshot: Snapshot) -> Listing:
     for size in sizes[:1]:
         notes.append(muted(what_helps(snapshot, size)))
         if command := compact_command(snapshot, size):
-            notes.append([muted("Neo gives disk back with "), Span(command)])
+            notes.append(_line("To shrink", command))
     free = least_free_bytes(snapshot)
     status = PRESENT_DAY if snapshot.is_past else "" if free is None else f"{byte_size(free)} of disk free"
     return Listing("Storage", notes=notes, status=status, tone=tone_of(snapshot, "storage."), leads=True)
+
+
+def _key_of(table: TableSize) -> str:
+    return f"{table.table} in {table.database}"
 
 
 def _table_row(table: TableSize, log: LogSize | None, total: int, now: int) -> Row:
@@ -105,9 +111,6 @@ def _table_row(table: TableSize, log: LogSize | None, total: int, now: int) -> R
     is_counted = log is not None or not (table.is_estimate or table.table == GRAPH_LOG)
     oldest_at = log.oldest_at if log else None
     daily = "" if table.is_dated else "~"
-    caption = f"In {table.database}."
-    if table.bytes_per_day and not table.is_dated:
-        caption = "It has no times, so its growth is an average since the oldest log row."
     cells = (
         table.table,
         figure(log.rows if log else table.rows, ("{:,}" if is_counted else "~{:,}").format),
@@ -116,7 +119,7 @@ def _table_row(table: TableSize, log: LogSize | None, total: int, now: int) -> R
         figure(table.bytes_per_day, lambda size: daily + byte_size(size)) if table.rows else muted("-"),
         muted("-") if oldest_at is None else Span(roughly(max(0, now - oldest_at)), rank=now - oldest_at),
     )
-    return Row(f"{table.table} in {table.database}", cells, muted(caption))
+    return Row(_key_of(table), cells)
 
 
 def tables_listing(snapshot: Snapshot) -> Listing:
@@ -136,6 +139,30 @@ def tables_listing(snapshot: Snapshot) -> Listing:
     )
 
 
+def table_page(snapshot: Snapshot, key: str) -> Page | None:
+    """How a table's figures came about, and the command that makes it smaller."""
+    if not (table := next((each for each in snapshot[TABLES].shown or () if _key_of(each) == key), None)):
+        return None
+    measured = "estimated from a sample of its rows" if table.is_estimate else "by its pages"
+    basis = (
+        "by its rows of the last 7 days" if table.is_dated else "on average since the oldest log row; it has no times"
+    )
+    growth = "unknown" if table.bytes_per_day is None else f"{byte_size(table.bytes_per_day)} a day, {basis}"
+    command = None
+    if table.table in TELEMETRY_TABLES:
+        command = f"neo-tui prune telemetry --older-than 30d --table {table.table}"
+    elif table.table == GRAPH_LOG:
+        sizes = (size for size in snapshot[STORAGE].shown or () if size.path == table.database)
+        command = next((compact_command(snapshot, size) for size in sizes), None)
+    lines = [
+        _line("In", table.database),
+        _line("Size", f"{byte_size(table.bytes)} with its indexes, {measured}"),
+        _line("Growth", growth),
+        _line("To shrink", command or muted("Only Neo may remove rows from this table")),
+    ]
+    return Page(table.table, lines, command or table.table)
+
+
 def _free(snapshot: Snapshot, free_bytes: int) -> Span:
     is_low = free_bytes < snapshot.settings[DISK_LOW_MIB] * MIB
     return figure(free_bytes, byte_size, Tone.WARNING if is_low else Tone.MUTED)
@@ -149,8 +176,7 @@ def _folder_row(snapshot: Snapshot, folder: FolderSize) -> Row:
         _free(snapshot, folder.disk.free_bytes) if folder.disk else "",
         muted(folder.name if folder.part_of else folder.path),
     )
-    where = folder.name if folder.part_of else folder.path
-    return Row(folder.name, cells, muted(f"{where} ({folder.remark})" if folder.remark else where))
+    return Row(folder.name, cells, muted(f"{folder.name}: {folder.remark}") if folder.remark else "")
 
 
 def folders_listing(snapshot: Snapshot) -> Listing:

@@ -5,8 +5,10 @@ import pytest
 
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.times import HOUR
-from neo_tui.topics.storage.prune_runs import apply_prune_runs, plan_prune_runs
-from tests.support.neo import NOW
+from neo_tui.topics.storage.prune_runs_action import PRUNE_RUNS_ACTION
+from tests.support.actions import planned
+
+NOW = 1_750_000_000_000  # in the past, because the commands read the real clock
 
 
 def name(back):
@@ -51,22 +53,43 @@ def test_a_limit_that_is_not_positive_keeps_all(runs, cli, monkeypatch, limit):
 
 def test_no_archive(runs, cli):
     assert cli("prune", "runs", "--keep", 1, "--yes", "--no-archive", "--json").json["archive"] is None
-    assert (os.listdir(runs.runs), os.listdir(runs.state)) == ([name(0)], ["ledger.jsonl"])
+    assert os.listdir(runs.runs) == [name(0)]
+    assert not (runs.state / "archive").exists()
 
 
-def test_only_the_plan_is_applied(runs):
-    plan = plan_prune_runs(runs.deployment(), 3)
+def test_only_the_plan_is_applied_and_the_ledger_says_what_really_went(runs):
+    apply = planned(runs, PRUNE_RUNS_ACTION, keep=3, now=NOW)
     runs.cycle(NOW + HOUR)
     (runs.runs / name(4)).unlink()
-    assert apply_prune_runs(runs.journal(), plan, archive=True)[0] == [name(3)]
+    apply()
+    assert runs.ledger()[-1]["files"] == [name(3)]
+    assert runs.ledger()[-1]["note"] == "why"
 
 
 @pytest.mark.parametrize(
     "meanwhile", [lambda neo: neo.cycle(NOW - 4 * HOUR, outcome="failed"), lambda neo: (neo.runs / name(0)).unlink()]
 )
 def test_a_plan_that_no_longer_holds_removes_nothing(runs, meanwhile):
-    plan = plan_prune_runs(runs.deployment(), 3)
+    apply = planned(runs, PRUNE_RUNS_ACTION, keep=3, now=NOW)
     meanwhile(runs)
     with pytest.raises(NeoTuiError, match="nothing was removed"):
-        apply_prune_runs(runs.journal(), plan, archive=True)
+        apply()
     assert (runs.runs / name(3)).exists()
+
+
+@pytest.mark.parametrize(
+    ("ended", "written", "kept"),
+    [(NOW // 1000, NOW + HOUR, "odd.jsonl"), (NOW + 900 * HOUR, NOW - 9 * HOUR, name(0))],
+    ids=["the newest, in seconds", "an old one, dated in the future"],
+)
+def test_a_run_with_an_unbelievable_end_goes_by_its_mtime(runs, ended, written, kept):
+    path = (runs.runs / f"{runs.cycle(ended)['runId']}.jsonl").rename(runs.runs / "odd.jsonl")
+    os.utime(path, (written / 1000,) * 2)
+    planned(runs, PRUNE_RUNS_ACTION, keep=1, now=NOW)()
+    assert os.listdir(runs.runs) == [kept]
+
+
+def test_an_archive_that_would_not_fit_is_refused(runs, cli, free_disk):
+    free_disk(100)
+    assert "only 100 B is free" in cli("prune", "runs", "--keep", 1, "--yes").err
+    assert len(os.listdir(runs.runs)) == 5

@@ -13,17 +13,18 @@ from neo_tui.core.text import counted
 from neo_tui.core.times import MINUTE
 from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
+from neo_tui.topics.backups.source import BACKUP_DIR
 from neo_tui.topics.databases import GRAPH_DB
 from neo_tui.topics.logs.source import LOGS_DIR
 from neo_tui.topics.memory.source import MEMORY_WAL_DIR
 from neo_tui.topics.rem.runs_source import RUN_FOLDER
 from neo_tui.topics.storage.archive import ARCHIVE_FOLDER
 from neo_tui.topics.storage.disks import steady_disk_of
-from neo_tui.topics.storage.model import DATABASE, FolderSize
+from neo_tui.topics.storage.model import BACKUPS, DATABASE, FolderSize
 
 _MOST_FILES = 20_000
 _WALK_EVERY = 5 * MINUTE
-_WHOLE_FOLDERS = {"logs": LOGS_DIR, "memory-wal": MEMORY_WAL_DIR, "runs": RUN_FOLDER}
+_WHOLE_FOLDERS = {BACKUPS: BACKUP_DIR, "logs": LOGS_DIR, "memory-wal": MEMORY_WAL_DIR, "runs": RUN_FOLDER}
 
 
 def _file_sizes(folder: Path) -> Iterator[int]:

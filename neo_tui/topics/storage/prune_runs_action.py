@@ -100,7 +100,7 @@ class PruneRuns(Action[RunsPlan]):
     command = "prune runs"
     help = "Remove all but the newest REM run files."
     title, verb = "Prune REM runs", "Prune"
-    key, hint, hinted_on = "X", "Prune", ("Overview", "REM")
+    key, hint, hinted_on = "X", "Prune runs", ("Overview", "REM")
     fields = (
         Field(
             "keep",

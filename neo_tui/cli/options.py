@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shlex
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -13,15 +14,18 @@ import click
 from neo_tui.catalogue import CATALOGUE
 from neo_tui.cli.fields import Parsed, click_type
 from neo_tui.cli.output import warn
-from neo_tui.config.locate import locate
+from neo_tui.config.locate import DEPLOYMENT_FLAG, FROM_FLAG, Configuration, OnAnotherHost
 from neo_tui.core import kinds
 from neo_tui.core.context import Progress
 from neo_tui.core.deployment import Deployment
+from neo_tui.core.errors import NoDeployment
 from neo_tui.core.kinds import Kind
 from neo_tui.core.settings import READ_ONLY, Setting
-from neo_tui.core.times import parse_time
+from neo_tui.core.times import parse_time, use_zone
+from neo_tui.core.view.settings import TIMEZONE
 from neo_tui.io.clock import wall_clock
 from neo_tui.services.context import Job, open_job
+from neo_tui.topics.fleet.settings import COMPOSE
 
 Command = Callable[..., int | None]
 
@@ -30,9 +34,14 @@ SETTING_FLAGS: Mapping[str, Setting[Any]] = {"read_only": READ_ONLY}
 
 _PATH_FLAGS = {
     "root": "A Neo checkout or its .neo-ai-data. Default: the nearest one, from here upward.",
+    FROM_FLAG: "Read this bundle in place of a deployment, as of the instant that it was made. Actions are off.",
     **{place.name: f"{place.help}, or off." for place in CATALOGUE.places},
-    "config": "A TOML file. Default: $XDG_CONFIG_HOME/neo-tui/config.toml.",
 }
+_NAME_FLAGS = {
+    DEPLOYMENT_FLAG: ("NAME", "One of the config file's [deployments.NAME], here or through ssh."),
+    COMPOSE.key: ("PROJECT", "Find the sources in this Docker Compose project's volumes."),
+}
+_FOR_PROGRAMS = ("mcp", "metrics", "notify", "bundle")
 _TIME = Kind("time", lambda given: parse_time(str(given), wall_clock()))
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
@@ -57,10 +66,25 @@ class Invocation:
 
         return operator_name(self.operator_flag, os.environ)
 
-    def locate(self, settings: Mapping[Setting[Any], object] | None = None, *, required: bool = True) -> Deployment:
+    def configuration(self, settings: Mapping[Setting[Any], object] | None = None) -> Configuration:
         """`settings` are the command's own flags, where None means that one was not given."""
         flags = self.flags | {setting.key: value for setting, value in (settings or {}).items()}
-        deployment = locate(flags, os.environ, Path.cwd(), required=required)
+        return Configuration(flags, os.environ, Path.cwd())
+
+    def locate(
+        self, settings: Mapping[Setting[Any], object] | None = None, *, required: bool = True, or_fleet: bool = False
+    ) -> Deployment:
+        """With `or_fleet`, the config file's named deployments will do where none was asked for and none is here."""
+        configuration = self.configuration(settings)
+        try:
+            deployment = configuration.locate(required=required)
+        except NoDeployment as error:
+            if not configuration.fleet or any(self.flags[name] for name in ("root", *_NAME_FLAGS)):
+                raise
+            if not or_fleet:
+                error.lines += ["  neo-tui fleet", f"  neo-tui --deployment {shlex.quote(configuration.fleet[0].name)}"]
+                raise
+            deployment = configuration.fleet_only()
         for warning in deployment.warnings:
             warn(warning)
         return deployment
@@ -73,7 +97,8 @@ class Invocation:
     @property
     def place_arguments(self) -> list[str]:
         """The arguments that lead another neo-tui process to the same deployment."""
-        return [f"{_flag(name)}={self.flags[name]}" for name in _PATH_FLAGS if self.flags[name] is not None]
+        names = (*_PATH_FLAGS, *_NAME_FLAGS, "config")
+        return [f"{_flag(name)}={self.flags[name]}" for name in names if self.flags[name] is not None]
 
 
 def _setting_option(name: str, setting: Setting[Any]) -> Callable[[Command], Command]:
@@ -82,21 +107,46 @@ def _setting_option(name: str, setting: Setting[Any]) -> Callable[[Command], Com
     return click.option(_flag(name), type=click_type(setting.kind), help=f"{setting.help}.")
 
 
+def _choose_zone(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
+    """The callback of the three options that decide the time zone, which has to be known before a time is parsed."""
+    known = context.meta.setdefault("zone options", {})
+    known[parameter.name] = value
+    if len(known) == 3 and not context.resilient_parsing:
+        layers = Configuration(
+            {"config": known["config"], TIMEZONE.key: known["timezone"]}, os.environ, Path.cwd()
+        ).layers
+        zone = layers.get(TIMEZONE.key, TIMEZONE.variable, TIMEZONE.kind)
+        is_shown = not known["as_json"] and context.command.name not in _FOR_PROGRAMS
+        use_zone(zone.value if zone else TIMEZONE.default, shown=is_shown)
+    return value
+
+
 def common_options(command: Command) -> Command:
     """Adds the shared options, and passes them to the command as its first argument."""
 
     @functools.wraps(command)
-    def with_invocation(as_json: bool, operator: str | None, **given: Any) -> int | None:
-        flags = {name: given.pop(name) for name in (*_PATH_FLAGS, "at")}
+    def with_invocation(as_json: bool, operator: str | None, timezone: str | None, **given: Any) -> int | None:
+        flags = {name: given.pop(name) for name in (*_PATH_FLAGS, *_NAME_FLAGS, "config", "at")}
         flags |= {setting.key: given.pop(name) for name, setting in SETTING_FLAGS.items()}
-        return command(Invocation(flags, as_json, operator), **given)
+        try:
+            return command(Invocation(flags | {TIMEZONE.key: timezone}, as_json, operator), **given)
+        except OnAnotherHost as elsewhere:
+            from neo_tui.cli.remote import run_on_host
 
+            return run_on_host(elsewhere.member, elsewhere.settings, click.get_current_context())
+
+    early = functools.partial(click.option, is_eager=True, callback=_choose_zone)
     options = [
+        *(click.option(_flag(name), metavar=metavar, help=text) for name, (metavar, text) in _NAME_FLAGS.items()),
         *(click.option(_flag(name), type=click_type(kinds.PATH), help=text) for name, text in _PATH_FLAGS.items()),
+        early(
+            "--config", type=click_type(kinds.PATH), help="A TOML file. Default: $XDG_CONFIG_HOME/neo-tui/config.toml."
+        ),
+        early("--timezone", type=click_type(TIMEZONE.kind), help=f"{TIMEZONE.help}."),
         click.option("--at", type=Parsed(_TIME), help="As of an ISO time, or a time ago such as 2h. Actions are off."),
         *(_setting_option(name, setting) for name, setting in SETTING_FLAGS.items()),
         click.option("--operator", help="Who acts. Default: NEO_TUI_OPERATOR, SUDO_USER, then the login name."),
-        click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON document."),
+        early("--json", "as_json", is_flag=True, help="Print the result as one JSON document."),
     ]
     decorated: Command = with_invocation
     for option in reversed(options):

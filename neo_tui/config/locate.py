@@ -1,135 +1,144 @@
-"""Finds a deployment and each of its places, in either generation of Neo."""
+"""Chooses the deployment: a checkout, a Compose project, one of the config file's names, or a bundle."""
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from neo_tui.catalogue import CATALOGUE
 from neo_tui.config.file import ROOT_KEY, default_config_path, read_config
-from neo_tui.config.layers import CONFIG_FILE, FLAG, OUR_PREFIX, Given, Layers
-from neo_tui.core.deployment import STATE_DIR, Deployment, Location, Place
-from neo_tui.core.errors import NoDeployment, UsageError
+from neo_tui.config.layers import CONFIG_FILE, ENVIRONMENT, FLAG, Layers
+from neo_tui.config.places import DATA_FOLDER, ROOT_VARIABLE, Places, find_data
+from neo_tui.core.deployment import NAME_VARIABLE, STATE_DIR, Deployment, Location, Member
+from neo_tui.core.errors import UsageError
+from neo_tui.core.settings import READ_ONLY, Settings
+from neo_tui.core.times import iso
+from neo_tui.topics.fleet.settings import COMPOSE, DEPLOYMENTS
 
-DATA_FOLDER = ".neo-ai-data"
+if TYPE_CHECKING:
+    from neo_tui.config.named import Named
+
 DEMO_LABEL_FILE = "neo-tui-demo"
-ROOT_VARIABLE = "NEO_TUI_ROOT"
-PLANE_ROOT_VARIABLE = "NEO_PLANE_DATA_ROOT"
+DEPLOYMENT_FLAG, FROM_FLAG = "deployment", "from"
 
-_SIGNS = ("sqlite", "rem-runs", "maintenance")
-_HOME_DATABASE = "memory-core.sqlite"
+__all__ = ["DATA_FOLDER", "DEMO_LABEL_FILE", "DEPLOYMENT_FLAG", "FROM_FLAG", "Configuration", "OnAnotherHost", "locate"]
 
-
-def _holds_deployment(folder: Path) -> bool:
-    return any(os.path.isdir(folder / sign) for sign in _SIGNS)
+_CHOOSING_FLAGS = (ROOT_KEY, COMPOSE.key, DEPLOYMENT_FLAG, FROM_FLAG)
+_RANKS = {FLAG: 0, ENVIRONMENT: 1, CONFIG_FILE: 2}
 
 
-def _data_under(root: Path) -> Path:
-    data = root if root.name == DATA_FOLDER else root / DATA_FOLDER
-    # A named root may still be filling up. But 13.1 keeps one in $HOME that is no deployment.
-    if _holds_deployment(data) or (os.path.isdir(data) and not os.path.exists(data / _HOME_DATABASE)):
-        return data
-    if _holds_deployment(root):
-        return root
-    raise NoDeployment(list(dict.fromkeys([data, root])))
+class OnAnotherHost(Exception):
+    """The deployment that was asked for is reached through ssh, so the command has to run there."""
+
+    def __init__(self, member: Member, settings: Settings) -> None:
+        super().__init__(member.name)
+        self.member = member
+        self.settings = settings
 
 
-class _Places:
-    """Turns what was given for a place, or else its defaults, into paths."""
+class Configuration:
+    """The flags, the environment and the config file, before any deployment has been chosen.
 
-    def __init__(self, layers: Layers, cwd: Path, home: Path, config_folder: Path) -> None:
-        self._layers = layers
-        self._home = home
+    `flags` holds parsed command-line values by their config key, with `config` and `at` among them.
+    """
+
+    def __init__(self, flags: Mapping[str, object], environ: Mapping[str, str], cwd: Path) -> None:
+        self._flags = flags
+        self._environ = environ
         self._cwd = cwd
-        self._config_folder = config_folder
-        self.data: Path | None = None
+        self._home = Path(environ.get("HOME") or os.path.expanduser("~"))
+        self.path = cwd / str(flags["config"]) if flags.get("config") else default_config_path(environ, self._home)
+        self._file = read_config(self.path) if flags.get("config") or os.path.exists(self.path) else {}
+        self.layers = Layers(flags, environ, self._file)
+        self._named: Mapping[str, Named] = {}
+        if tables := self._file.get(DEPLOYMENTS.key):
+            from neo_tui.config.named import read_named
 
-    def given(self, place: Place) -> Given | None:
-        return self._layers.get(place.name, place.variable)
+            place_keys = [ROOT_KEY, COMPOSE.key, *(place.name for place in CATALOGUE.places)]
+            self._named = read_named(tables, place_keys, self.path)
 
-    def path(self, given: Given) -> Path | None:
-        text = str(given.value)
-        if not text:
-            raise UsageError(f"{given.spelled} is empty; give a path, or off")
-        if text == "off":
-            return None
-        if given.layer not in (FLAG, CONFIG_FILE) and not given.spelled.startswith(OUR_PREFIX):
-            # Neo runs in its checkout, so that is where its variables start. It does not expand `~`.
-            return Path(os.path.normpath((self.data.parent if self.data else self._cwd) / text))
-        if text == "~" or text.startswith("~/"):
-            return self._home / text[2:]
-        return Path(os.path.normpath((self._config_folder if given.layer == CONFIG_FILE else self._cwd) / text))
+    @property
+    def fleet(self) -> tuple[Member, ...]:
+        at = self._flags.get("at")
+        options = [f"--at={iso(at)}"] if isinstance(at, int) else []
+        if (read_only := self.layers.get(READ_ONLY.key, READ_ONLY.variable, READ_ONLY.kind)) and read_only.value:
+            options.append("--read-only")
+        return tuple(named.member(self.path.absolute(), options) for named in self._named.values())
 
-    def location(self, place: Place) -> Location:
-        if (given := self.given(place)) is None:
-            return Location(self._defaults(place))
-        if url := self._url(place, given):
-            return Location(url=url, named_by=given.spelled)
-        path = self.path(given)
-        return Location((path,), named_by=given.spelled) if path else Location()
+    def fleet_only(self) -> Deployment:
+        """What the monitor is given when all that there is to watch is elsewhere."""
+        return replace(self._deployment(None, {}), is_fleet_only=True)
 
-    def _defaults(self, place: Place) -> tuple[Path, ...]:
-        if self.data is None:
-            return ()
-        bases = {"data": self.data, "checkout": self.data.parent, "home": self._home}
-        found = []
-        for default in place.defaults:
-            name, _, rest = default.removeprefix("{").partition("}")
-            if name in bases:
-                starts: tuple[Path, ...] = (bases[name],)
-            else:  # beside another place, or where that one would be if it were not off
-                other = next(each for each in CATALOGUE.places if each.name == name)
-                starts = self.location(other).paths or self._defaults(other)
-            found += [Path(os.path.normpath(start / rest.removeprefix("/"))) for start in starts]
-        return tuple(dict.fromkeys(found))
+    def locate(self, *, required: bool = True) -> Deployment:
+        if len(chosen := [f"--{name}" for name in _CHOOSING_FLAGS if self._flags.get(name) is not None]) > 1:
+            raise UsageError(f"{' and '.join(chosen)} each choose the deployment; give one of them")
+        if (file := self._flags.get(FROM_FLAG)) is not None:
+            return self._in_bundle(self._cwd / str(file))
+        if (name := self._flags.get(DEPLOYMENT_FLAG)) is not None:
+            return self._by_name(str(name))
+        return self._here(self._environ, self._file, required=required)
 
-    def _url(self, place: Place, given: Given) -> str | None:
-        text = str(given.value).strip()
-        if place.port is None:
-            return None
-        if "://" in text:
-            if not text.startswith(("http://", "https://")) or "@" in text:
-                raise UsageError(f"a URL for {given.spelled} starts with http:// or https://, and holds no password")
-            return text.rstrip("/")
-        if given.layer in (FLAG, CONFIG_FILE):
-            return None
-        port = self._layers.get(place.port.key, place.port.variable, place.port.kind)
-        host = f"[{text}]" if text.count(":") > 1 and "[" not in text else text
-        return f"http://{host}:{port.value if port else place.port.default}"
+    def _in_bundle(self, path: Path) -> Deployment:
+        from neo_tui.config.bundled import open_bundle
 
+        if named := [place.flag for place in CATALOGUE.places if self._flags.get(place.name) is not None]:
+            raise UsageError(f"a bundle has sources of its own, so {named[0]} cannot go with --from")
+        return open_bundle(path, self._deployment(None, {}))
 
-def _find_data(layers: Layers, places: _Places, cwd: Path, *, required: bool) -> Path | None:
-    """The deployment's data folder, or None where only single places are named."""
-    if named := layers.get(ROOT_KEY, ROOT_VARIABLE):
-        root = places.path(named)
-        return _data_under(root) if root else None
-    above = [folder / DATA_FOLDER for folder in (cwd, *cwd.parents)]
-    if nearest := next(filter(_holds_deployment, above), None):
-        return nearest
-    if (plane := layers.get(PLANE_ROOT_VARIABLE, PLANE_ROOT_VARIABLE)) and (root := places.path(plane)):
-        return _data_under(root)
-    if required and not any(places.given(place) for place in CATALOGUE.places if place is not STATE_DIR):
-        raise NoDeployment(above)
-    return None
+    def _by_name(self, name: str) -> Deployment:
+        """Paths in the environment or at the top of the config file would make every name mean the same files."""
+        from neo_tui.config.named import choose
+
+        named = choose(name, self._named, self.path)
+        if named.ssh:
+            raise OnAnotherHost(next(member for member in self.fleet if member.name == name), self.layers.settings())
+        deployment = self._here({}, {ROOT_KEY: "off", **named.places}, required=True)
+        return replace(deployment.with_settings({READ_ONLY: named.read_only or None}), name=name)
+
+    def _here(self, variables: Mapping[str, str], keys: Mapping[str, object], *, required: bool) -> Deployment:
+        """The deployment on this machine to which the flags, and then these variables and config keys, lead."""
+        paths = Layers(self._flags, variables, keys)
+        places = Places(paths, self._cwd, self._home, self.path.parent)
+        root, project = paths.get(ROOT_KEY, ROOT_VARIABLE), paths.get(COMPOSE.key, COMPOSE.variable, COMPOSE.kind)
+        if project and not (root and root.value != "off" and _RANKS[root.layer] <= _RANKS[project.layer]):
+            return self._in_compose(str(project.value), places)
+        if data := find_data(paths, places, self._cwd, required=required):
+            places.data = data
+            for layers in (paths, self.layers):
+                layers.add_dot_env(data.parent / ".env")
+        deployment = self._deployment(data, {place.name: places.location(place) for place in CATALOGUE.places})
+        return deployment.with_settings({COMPOSE: "" if deployment.settings[COMPOSE] else None})
+
+    def _in_compose(self, name: str, places: Places) -> Deployment:
+        from neo_tui.config.compose import Project
+
+        project = Project(name, self._environ)
+        locations = {place.name: places.location(place) for place in CATALOGUE.places if places.given(place)}
+        locations |= project.locations([place for place in CATALOGUE.places if place.name not in locations])
+        state_home = Path(self._environ.get("XDG_STATE_HOME") or self._home / ".local/state")
+        locations.setdefault(STATE_DIR.name, Location((state_home / "neo-tui/compose" / name,)))
+        if project.folder:  # for the settings only: its paths are those inside the containers
+            self.layers.add_dot_env(project.folder / ".env")
+        self.layers.warnings += project.warnings
+        deployment = self._deployment(None, locations).with_settings({COMPOSE: name})
+        return replace(deployment, name=deployment.name or name)
+
+    def _deployment(self, data: Path | None, locations: Mapping[str, Location]) -> Deployment:
+        at = self._flags.get("at")
+        return Deployment(
+            root=data.parent if data else None,
+            locations=locations,
+            settings=self.layers.settings(),
+            secrets=self.layers.settings(secret=True),
+            at=at if isinstance(at, int) else None,
+            is_demo=bool(data and os.path.exists(data / DEMO_LABEL_FILE)),
+            warnings=tuple(dict.fromkeys(self.layers.warnings)),
+            name=self._environ.get(NAME_VARIABLE) or None,
+            host=os.uname().nodename,
+            fleet=self.fleet,
+        )
 
 
 def locate(flags: Mapping[str, object], environ: Mapping[str, str], cwd: Path, *, required: bool = True) -> Deployment:
-    """`flags` holds parsed command-line values by their config key, with `config` and `at` among them."""
-    home = Path(environ.get("HOME") or os.path.expanduser("~"))
-    config_path = cwd / str(flags["config"]) if flags.get("config") else default_config_path(environ, home)
-    has_config = flags.get("config") or os.path.exists(config_path)
-    layers = Layers(flags, environ, read_config(config_path) if has_config else {})
-    places = _Places(layers, cwd, home, config_path.parent)
-    if data := _find_data(layers, places, cwd, required=required):
-        places.data = data
-        layers.add_dot_env(data.parent / ".env")
-    at = flags.get("at")
-    return Deployment(
-        root=data.parent if data else None,
-        locations={place.name: places.location(place) for place in CATALOGUE.places},
-        settings=layers.settings(),
-        secrets=layers.settings(secret=True),
-        at=at if isinstance(at, int) else None,
-        is_demo=bool(data and os.path.exists(data / DEMO_LABEL_FILE)),
-        warnings=tuple(dict.fromkeys(layers.warnings)),
-        host=os.uname().nodename,
-    )
+    return Configuration(flags, environ, cwd).locate(required=required)

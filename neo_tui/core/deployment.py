@@ -1,13 +1,18 @@
 """Where a deployment's files are, and the settings that it runs with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from neo_tui.core.settings import READ_ONLY, Setting, Settings
 
 if TYPE_CHECKING:
     from pathlib import Path
+
+    from neo_tui.core.reading import Reading
+    from neo_tui.core.source import Moment, Source
+
+NAME_VARIABLE = "NEO_TUI_NAME"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,35 @@ class Location(NamedTuple):
     url: str | None = None
     named_by: str | None = None
     """The flag, variable or config key that named it, if one did."""
+    why_off: str = ""
+
+
+class Member(NamedTuple):
+    """One of the config file's named deployments, and how to run neo-tui on it."""
+
+    name: str
+    ssh: str | None
+    """The host that it is on, or None for this machine."""
+    program: tuple[str, ...]
+    options: tuple[str, ...]
+    """Those that lead the program to this deployment."""
+
+    def words(self, command: Sequence[str], options: Sequence[str] = ()) -> list[str]:
+        return [*self.program, *command, *self.options, *options]
+
+
+class Bundle(Protocol):
+    """A deployment as somebody recorded it, which is read in place of the deployment itself."""
+
+    @property
+    def path(self) -> "Path": ...
+
+    @property
+    def at(self) -> int:
+        """The instant that it shows."""
+
+    def reading(self, source: "Source[Any]", moment: "Moment", settings: Settings) -> "Reading[Any]":
+        """What the source would have given for that moment."""
 
 
 STATE_DIR = Place(
@@ -60,6 +94,15 @@ class Deployment:
     warnings: tuple[str, ...] = ()
     name: str | None = None
     host: str = ""
+    fleet: tuple[Member, ...] = ()
+    """Every deployment that the config file names."""
+    is_fleet_only: bool = False
+    """There is no deployment here, and only the fleet is to be shown."""
+    bundle: Bundle | None = None
+
+    def present(self, wall_clock: int) -> int:
+        """What "now" is. In a bundle, time stands still."""
+        return self.bundle.at if self.bundle else wall_clock
 
     def location(self, place: Place) -> Location:
         return self.locations.get(place.name, Location())
@@ -85,12 +128,18 @@ class Deployment:
     @property
     def label(self) -> str:
         """A path by which the operator recognises it."""
+        if self.bundle:
+            return str(self.bundle.path)
         places = ("db", "runs", "repair_dir", *self.locations)
         paths = (path for name in places for path in self.locations.get(name, Location()).paths)
         return str(self.root or next(paths, ""))
 
     @property
     def why_no_actions(self) -> str | None:
+        if self.bundle:
+            return "actions are off in a bundle"
+        if self.is_fleet_only:
+            return "open a deployment first"
         if self.read_only:
             return "actions are off under --read-only"
         if self.at is not None:

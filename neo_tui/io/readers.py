@@ -56,19 +56,20 @@ class OpenSource(Generic[Value]):
         self._lock = threading.Lock()  # one source's reader may ask for another source
         why_off = source.why_off(readers.settings) if source.why_off else None
         is_off = why_off or not (location.paths or location.url)
-        self.reading: Reading[Value] = Reading(
-            source.name, State.OFF if is_off else State.LOADING, detail=why_off or ""
-        )
+        state = State.OFF if is_off and not readers.deployment.bundle else State.LOADING
+        self.reading: Reading[Value] = Reading(source.name, state, detail=why_off or location.why_off)
 
     @property
     def _path(self) -> str:
-        return str(self._reader.path if self._reader else self._location.url or self._location.paths[0])
+        return str(self._reader.path if self._reader else self._location.url or next(iter(self._location.paths), ""))
 
     def looks_current(self) -> bool:
         return self._reader is not None and self._reader.looks_current()
 
     def read(self, moment: Moment) -> Reading[Value]:
-        if self.reading.state is not State.OFF:
+        if bundle := self._readers.deployment.bundle:
+            self.reading = bundle.reading(self.source, moment, self._readers.settings)
+        elif self.reading.state is not State.OFF:
             with self._lock:
                 reading = self._read(moment)
                 if reading.state is State.UNREADABLE and reading is not self.reading and self.source.pace is Pace.FILES:
@@ -126,7 +127,7 @@ class OpenSource(Generic[Value]):
 
         The exception is something that Neo makes on first use, under Neo's own name, in a folder that exists.
         """
-        place, (paths, _, named_by) = self.source.place, self._location
+        place, paths, named_by = self.source.place, self._location.paths, self._location.named_by
         if named_by is None or not paths or os.path.exists(paths[0]):
             return ""
         has_neos_name = any(default.endswith(f"/{paths[0].name}") for default in place.defaults)

@@ -1,0 +1,1 @@
+"""Many deployments at once: the answers of their hosts, and the Fleet screen."""

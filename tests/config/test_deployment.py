@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from neo_tui.topics.rem.chroma_source import CHROMA
 from tests.support.neo import NOW, Neo, lost
 
 
@@ -44,8 +45,8 @@ def test_a_flag_beats_the_environment_then_the_config_then_dot_env(neo, cli, tmp
     assert runs() == str(config.parent / "configured")
     monkeypatch.setenv("NEO_REM_RUN_STATE_DIR", "")
     assert runs() == str(config.parent / "configured")
-    monkeypatch.setenv("NEO_REM_RUN_STATE_DIR", "~/variable")
-    assert runs() == str(tmp_path / "home/variable")
+    monkeypatch.setenv("NEO_REM_RUN_STATE_DIR", "variable")
+    assert runs() == str(neo.root / "variable")
     assert runs("--runs", "/flag") == "/flag"
 
 
@@ -71,9 +72,12 @@ def test_questions_come_from_the_home_database_when_the_graph_has_none(neo, cli,
 
 
 def test_chroma_is_a_server_only_when_its_host_is_set(neo):
-    assert neo.deployment({"NEO_CHROMA_PORT": "9"}).chroma == neo.chroma
-    assert neo.deployment({"NEO_CHROMA_HOST": "localhost"}).chroma == "http://localhost:8000"
-    assert neo.deployment({"NEO_CHROMA_HOST": "::1", "NEO_CHROMA_PORT": "9"}).chroma == "http://[::1]:9"
+    def url(**variables):
+        return neo.deployment(variables).location(CHROMA).url
+
+    assert url(NEO_CHROMA_PORT="9") is None
+    assert url(NEO_CHROMA_HOST="localhost") == "http://localhost:8000"
+    assert url(NEO_CHROMA_HOST="::1", NEO_CHROMA_PORT="9") == "http://[::1]:9"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.core.times import DAY, HOUR, MINUTE, iso
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.rem.runs_source import RUNS
 from tests.support.neo import NOON, NOW, SHAPES, Neo
@@ -105,3 +105,27 @@ def test_disabled_telemetry(neo, calls, monkeypatch):
     monkeypatch.setenv("NEO_MC_TOOL_TELEMETRY_ENABLED", "false")
     found = calls()
     assert (found["status"], found["totalCalls"], found["tools"]) == ("disabled", None, [])
+
+
+def test_a_slow_call_is_listed_by_when_it_ended(neo, calls):
+    slow = neo.call(NOW - 420_000, duration=410_000)
+    assert [call["callId"] for call in calls("--since", "5m")["recentSlowCalls"]] == [slow]
+    assert [call["callId"] for call in neo.answer("calls", since=5 * MINUTE)["recentSlowCalls"]] == [slow]
+    assert neo.answer("calls", now=NOW + 5 * MINUTE, since=5 * MINUTE)["recentSlowCalls"] == []
+
+
+def test_a_pruned_period_says_so_and_names_the_archive(neo, cli):
+    neo.calls([NOW - 400 * DAY - HOUR] * 3)
+    archive = cli("prune", "telemetry", "--older-than", "30d", "--yes", "--json").json["tables"][0]["archive"]
+    shown = cli("calls", "--at", iso(NOW - 400 * DAY)).out
+    assert "Pruned up to" in shown
+    assert archive in shown
+    assert "0 calls" not in shown
+
+
+def test_the_rate_has_each_buckets_calls_failures_and_p95(neo):
+    neo.calls([NOW - MINUTE] * 19, duration=10)
+    neo.calls([NOW - MINUTE] * 2, duration=900, success=0)
+    log = neo.snapshot()[CALLS].value
+    assert [series[-2:] for series in log.rate[2:]] == [(0, 21), (0, 2), (None, 900)]
+    assert log.pulse == (21, 2, 900)

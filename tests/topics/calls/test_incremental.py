@@ -8,16 +8,18 @@ from contextlib import closing
 import pytest
 
 from neo_tui.core.settings import Settings
+from neo_tui.core.source import Moment
 from neo_tui.core.times import HOUR, MINUTE
 from neo_tui.io.database import Database, Databases
-from neo_tui.io.reader import Moment
-from neo_tui.sources.catalogue import all_sources
-from neo_tui.topics.calls import queries as call_queries
-from neo_tui.topics.calls import source as calls
-from neo_tui.topics.calls.source import CallsSource
+from neo_tui.io.readers import Readers
+from neo_tui.topics.calls import mirror, queries
+from neo_tui.topics.calls.settings import WINDOW
+from neo_tui.topics.calls.source import CallsReader
+from neo_tui.topics.questions.source import QUESTIONS
+from neo_tui.topics.rem.graph_source import GRAPH
 from tests.support.neo import NOW, Neo
 
-SETTINGS = Settings(window_ms=HOUR)
+SETTINGS = Settings().changed({WINDOW: HOUR})
 LOG = "mc_tool_call_log"
 
 
@@ -32,6 +34,9 @@ class Traffic:
             ]
             durations = [1, 7, 7, 900, 70_000, 20 * MINUTE, *[None, None] * (self.neo.shape != "13.1")]
             self.neo.calls(starts, self.chance.choice("abc"), self.chance.choice(durations), self.chance.randint(0, 1))
+
+    def insert_ahead(self):
+        self.neo.calls([self.now + self.chance.randrange(30 * MINUTE)], "ahead")
 
     def complete(self):
         if self.neo.shape != "13.1":
@@ -75,7 +80,7 @@ class Traffic:
         shutil.move(copy, self.neo.db)
 
     def step(self):
-        usual = [self.insert, self.complete, self.let_time_pass] * 4
+        usual = [self.insert, self.complete, self.let_time_pass] * 4 + [self.insert_ahead]
         rare = [self.delete_inside, self.delete_oldest, self.reuse_rowids, self.vacuum, self.migrate, self.replace_file]
         for action in self.chance.choices(usual + rare, k=self.chance.randint(1, 3)):
             action()
@@ -83,21 +88,22 @@ class Traffic:
 
 def fresh(neo, moment):
     with closing(Database(neo.db)) as database:
-        return CallsSource(database, SETTINGS).read(moment).value
+        return CallsReader(database, SETTINGS).read(moment).value
 
 
 def by_plain_sql(neo, now):
     query = f"SELECT tool, count(*), sum(success = 0), min(duration_ms), max(duration_ms), sum(duration_ms) FROM {LOG}"
-    return neo.sql(f"{query} WHERE timestamp >= {now - HOUR} AND duration_ms IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1")
+    window = f"timestamp BETWEEN {now - HOUR} AND {now + MINUTE}"
+    return neo.sql(f"{query} WHERE {window} AND duration_ms IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1")
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_refresh_equals_a_fresh_read(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(call_queries, "CHUNK_ROWS", 16)
+    monkeypatch.setattr(queries, "CHUNK_ROWS", 16)
     neo = Neo(tmp_path, "13.1" if seed % 2 else "new")
     traffic, frozen = Traffic(neo, seed), seed % 4 == 2
     with closing(Database(neo.db)) as database:
-        source = CallsSource(database, SETTINGS)
+        source = CallsReader(database, SETTINGS)
         for _ in range(70):
             traffic.step()
             moment = Moment(NOW + 5 * MINUTE, is_past=True) if frozen else Moment(traffic.now)
@@ -110,11 +116,11 @@ def test_every_refresh_equals_a_fresh_read(tmp_path, monkeypatch, seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_in_a_window_larger_than_one_audit_a_delete_shows_within_one_sweep(neo, monkeypatch, seed):
-    monkeypatch.setattr(calls, "AUDIT_ROWS", 50)
+    monkeypatch.setattr(mirror, "AUDIT_ROWS", 50)
     neo.calls(range(NOW - 500_000, NOW, 1000))
     chance, moment = random.Random(seed), Moment(NOW)
     with closing(Database(neo.db)) as database:
-        source = CallsSource(database, SETTINGS)
+        source = CallsReader(database, SETTINGS)
         for rowid in chance.sample(range(1, 500), 8):
             source.read(moment)
             neo.sql(f"DELETE FROM {LOG} WHERE rowid = {rowid}")
@@ -125,9 +131,9 @@ def test_in_a_window_larger_than_one_audit_a_delete_shows_within_one_sweep(neo, 
 def test_new_calls_and_completions_are_followed_without_reading_the_window_again(neo, monkeypatch):
     neo.calls(range(NOW - HOUR, NOW, 1000))
     with closing(Database(neo.db)) as database, closing(sqlite3.connect(neo.db)):
-        source = CallsSource(database, SETTINGS)
+        source = CallsReader(database, SETTINGS)
         source.read(Moment(NOW))
-        monkeypatch.setattr(call_queries.CallQueries, "window", None)
+        monkeypatch.setattr(queries.CallQueries, "between", None)
         neo.call(NOW, duration=None)
         assert len(source.read(Moment(NOW + 1000)).value.unfinished) == 1
         neo.sql(f"UPDATE {LOG} SET duration_ms = 5 WHERE duration_ms IS NULL")
@@ -147,13 +153,13 @@ def test_questions_and_the_graph_follow_too(neo, seed):
         lambda: neo.sql("VACUUM"),
     ]
     with closing(Databases()) as databases:
-        sources = all_sources(neo.deployment(), databases)
+        sources = Readers(neo.deployment(), databases)
         for _ in range(30):
             for change in chance.choices(changes, [5, 1, 1, 2, 1, 1], k=2):
                 change()
-            expected, questions = neo.snapshot(), sources["questions"].read(Moment(NOW))
+            expected, questions = neo.snapshot(), sources[QUESTIONS].read(Moment(NOW))
             assert (questions.value.faqs, questions.problems) == (
-                expected.questions.value.faqs,
-                expected.questions.problems,
+                expected[QUESTIONS].value.faqs,
+                expected[QUESTIONS].problems,
             )
-            assert sources["graph"].read(Moment(NOW)).value == expected.graph.value
+            assert sources[GRAPH].read(Moment(NOW)).value == expected[GRAPH].value

@@ -1,0 +1,155 @@
+"""A deployment is in trouble, and then its evidence is damaged. Unless that is a real recovery, it is never OK."""
+
+import os
+import random
+import shutil
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND
+from neo_tui.io.readers import OpenSource
+from neo_tui.services import snapshots
+from tests.support.backups import bundle
+from tests.support.neo import NOW, Neo, lost
+from tests.support.provider import model_calls
+
+
+class Trouble(NamedTuple):
+    code: str
+    place: str
+    """The place that holds its evidence."""
+    evidence: Path
+    """The file that shows it."""
+
+
+def traffic(neo, until=0):
+    neo.calls(range(NOW - 4 * HOUR, NOW - until, 30 * SECOND))
+
+
+def wedge(neo):
+    traffic(neo, 7 * MINUTE)
+    neo.call(NOW - 6 * MINUTE, duration=None)
+    return Trouble("calls.stalled", "db", neo.db)
+
+
+def silence(neo):
+    traffic(neo, 20 * MINUTE)
+    return Trouble("calls.silent", "db", neo.db)
+
+
+def failing_tool(neo):
+    neo.calls(range(NOW - 12 * MINUTE, NOW, MINUTE), success=0)
+    return Trouble("calls.failing", "db", neo.db)
+
+
+def slow_call(neo):
+    neo.call(NOW - 9 * MINUTE, duration=8 * MINUTE)
+    return Trouble("calls.slow", "db", neo.db)
+
+
+def failing_model(neo):
+    model_calls(neo, range(NOW - 12 * MINUTE, NOW, MINUTE), fails=True)
+    return Trouble("provider.failing", "db", neo.db)
+
+
+def failing_questions(neo):
+    neo.ask(*["Why?"] * 5, at=NOW - MINUTE, success=0)
+    return Trouble("kb.failing", "db", neo.db)
+
+
+def overflow(neo):
+    neo.cycle(NOW - 2 * HOUR)
+    return Trouble("rem.overflow", "runs", neo.runs / f"{neo.cycle(NOW - MINUTE, 55 * MINUTE)['runId']}.jsonl")
+
+
+def failed_cycle(neo):
+    neo.cycle(NOW - HOUR)
+    entry = neo.cycle(NOW - MINUTE, digested=0, outcome="failed")
+    return Trouble("rem.failed", "runs", neo.runs / f"{entry['runId']}.jsonl")
+
+
+def backlog(neo):
+    neo.cycle(NOW - MINUTE)
+    neo.summaries(70, "pending")
+    return Trouble("rem.backlog", "chroma", neo.chroma)
+
+
+def residue(neo):
+    neo.marker(lost(3))
+    return Trouble("residue.escalate", "repair_dir", neo.marker_path)
+
+
+def empty_backup(neo):
+    bundle(neo, NOW - 20 * HOUR)
+    newest = neo.data / "backups" / bundle(neo, NOW - 2 * HOUR, memories=0)
+    return Trouble("backup.unusable", "backups", newest / "bundle-meta.json")
+
+
+def remove_a_named_source(neo, trouble, chance, monkeypatch):
+    named, usual = neo.root / "mounted", neo.deployment().locations[trouble.place].paths[0]
+    flags = {trouble.place: str(shutil.move(usual, named))}
+    assert trouble.code in neo.findings(**flags)
+    shutil.move(named, neo.root / "gone")
+    return flags
+
+
+def cut_the_file_short(neo, trouble, chance, monkeypatch):
+    os.truncate(trouble.evidence, chance.randrange(trouble.evidence.stat().st_size - 2))
+
+
+def add_future_records(neo, trouble, chance, monkeypatch):
+    later = NOW + chance.choice([5 * MINUTE, 3 * HOUR, 400 * DAY])
+    neo.calls(range(later, later + 30))
+    neo.ask(*["Later?"] * 5, at=later)
+    neo.cycle(later)
+    model_calls(neo, range(later, later + 10))
+    bundle(neo, later)
+    assert trouble.code in neo.findings()
+
+
+def hang_its_reads(neo, trouble, chance, monkeypatch):
+    read = OpenSource.read
+
+    def hang(opened, moment):
+        if opened.source.place.name in (trouble.place, "kb_db"):
+            neo.released.wait()
+        return read(opened, moment)
+
+    monkeypatch.setattr(OpenSource, "read", hang)
+    monkeypatch.setattr(snapshots, "_PATIENCE_SECONDS", 0.001)
+    for source in CATALOGUE.sources:
+        if source.place.name in (trouble.place, "kb_db"):
+            monkeypatch.setitem(vars(source), "deadline_ms", 1)
+
+
+def let_time_pass(neo, trouble, chance, monkeypatch):
+    return {"now": NOW + int(10 ** chance.uniform(5, 10))}  # from under two minutes to four months
+
+
+TROUBLES = [wedge, silence, failing_tool, slow_call, failing_model, failing_questions]
+TROUBLES += [overflow, failed_cycle, backlog, residue, empty_backup]
+ROUNDS = {remove_a_named_source: 1, hang_its_reads: 1, add_future_records: 2, cut_the_file_short: 5, let_time_pass: 8}
+
+
+@pytest.mark.parametrize("damage", ROUNDS)
+@pytest.mark.parametrize("make_trouble", TROUBLES)
+def test_damaged_evidence_is_never_ok(tmp_path, monkeypatch, make_trouble, damage):
+    for seed in range(ROUNDS[damage]):
+        neo = Neo(tmp_path / str(seed))
+        neo.released = threading.Event()
+        trouble = make_trouble(neo)
+        assert trouble.code in neo.findings()
+        try:
+            options = damage(neo, trouble, random.Random(f"{make_trouble.__name__} {seed}"), monkeypatch) or {}
+            assert neo.snapshot(**options).level != "ok", (seed, options)
+        finally:
+            neo.released.set()
+
+
+def test_a_removed_marker_is_a_real_recovery(neo):
+    residue(neo).evidence.unlink()
+    assert neo.snapshot().level == "ok"

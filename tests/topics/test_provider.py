@@ -1,0 +1,92 @@
+import pytest
+
+from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND
+from neo_tui.topics import provider
+from tests.support.neo import NOW
+from tests.support.provider import model_calls
+
+
+def minutes_ago(first, last=0):
+    return range(NOW - first * MINUTE, NOW - last * MINUTE, MINUTE)
+
+
+def test_without_the_table_it_is_not_seen_and_no_fault(neo):
+    snapshot = neo.snapshot()
+    assert "provider" in [reading.name for reading in snapshot.not_seen]
+    assert snapshot.findings == ()
+
+
+@pytest.mark.parametrize(("good", "bad", "raised"), [(30, 5, True), (30, 4, False), (0, 4, False), (2, 3, True)])
+def test_failing_takes_half_of_the_last_ten_and_at_least_five(neo, good, bad, raised):
+    model_calls(neo, minutes_ago(bad), fails=True)
+    if good:
+        model_calls(neo, minutes_ago(good + bad, bad))
+    assert ("provider.failing" in neo.findings()) is raised
+
+
+def test_it_says_when_the_failures_began_and_ends_with_successes(neo):
+    model_calls(neo, minutes_ago(300, 200))
+    model_calls(neo, minutes_ago(200), fails=True, took=3)
+    finding = neo.findings()["provider.failing"]
+    assert finding.level == "critical"
+    assert finding.since == NOW - 200 * MINUTE
+    assert "refused connection" in finding.evidence[0]
+    model_calls(neo, range(NOW, NOW + 6 * SECOND, SECOND))
+    assert "provider.failing" not in neo.findings(NOW + MINUTE)
+    assert "provider.failing" in neo.findings(at=NOW - HOUR)
+    assert "provider.failing" not in neo.findings(at=NOW - 4 * HOUR)
+
+
+def test_the_start_of_an_outage_is_found_beyond_the_calls_that_are_kept(neo, monkeypatch):
+    monkeypatch.setattr(provider, "_NEWEST_CALLS", 20)
+    model_calls(neo, minutes_ago(300, 200))
+    model_calls(neo, minutes_ago(200), fails=True)
+    assert neo.findings()["provider.failing"].since == NOW - 201 * MINUTE + 300
+
+
+def test_waiting_does_not_end_it_but_a_move_to_another_model_does(neo):
+    model_calls(neo, minutes_ago(10), fails=True)
+    assert "provider.failing" in neo.findings(NOW + 5 * HOUR)
+    model_calls(neo, [NOW + HOUR], model="another")
+    assert "provider.failing" not in neo.findings(NOW + 5 * HOUR)
+
+
+def test_a_passing_canary_does_not_hide_failing_work(neo):
+    model_calls(neo, range(NOW - HOUR, NOW, 10 * SECOND), stage="embedding-canary")
+    model_calls(neo, minutes_ago(10), fails=True)
+    assert "provider.failing" in neo.findings()
+
+
+def test_open_calls_and_failures_in_the_queue_are_not_the_providers_fault(neo):
+    model_calls(neo, minutes_ago(10), took=None)
+    model_calls(neo, minutes_ago(10), fails=True, failure_stage="queue")
+    assert neo.findings() == {}
+
+
+@pytest.mark.parametrize(
+    ("call", "raised"),
+    [
+        ({"waited": 31 * SECOND}, True),
+        ({"waited": None, "took": None}, True),
+        ({"waited": 30 * SECOND}, False),
+        ({"waited": 31 * SECOND, "priority": "batch"}, False),
+        ({"waited": None, "took": None, "reaped_at": NOW - SECOND}, False),
+    ],
+)
+def test_contention_names_the_stage_in_front(neo, call, raised):
+    model_calls(neo, [NOW - 6 * MINUTE], took=5 * MINUTE, stage="rem-tri-vector")
+    model_calls(neo, [NOW - 6 * MINUTE], took=5 * MINUTE + 1, stage="elsewhere", service="knowledge-base")
+    model_calls(neo, [NOW - 5 * MINUTE], stage="kb-query-embedding", **{"priority": "interactive"} | call)
+    assert [each.subjects for each in neo.findings().values()] == ([("rem-tri-vector",)] if raised else [])
+
+
+def test_a_dead_processs_open_call_is_no_contention(neo):
+    model_calls(neo, [NOW - 3 * HOUR], waited=None, took=None, priority="interactive")
+    model_calls(neo, minutes_ago(5))
+    assert neo.findings() == {}
+
+
+def test_future_successes_hide_no_outage(neo):
+    model_calls(neo, minutes_ago(10), fails=True)
+    model_calls(neo, range(NOW + DAY, NOW + DAY + 10))
+    assert set(neo.findings()) == {"provider.failing", "clock.ahead"}

@@ -119,7 +119,7 @@ def _lull_after(starts: Sequence[int], fit: Sequence[float], best: int) -> int |
         else:
             is_steep = fit[first] - fit[lowest] > 2 * usual_slope * (lowest - first) + _EVIDENCE_OF_SLIGHT_LULL
             needed = _EVIDENCE_OF_SLIGHT_LULL if is_steep else _EVIDENCE_OF_LULL
-            if fit[position] - fit[lowest] >= max(needed, usual * (0.7 if is_steep else 1.5)):
+            if fit[position] - fit[lowest] >= (usual * 1.5 if usual >= _EVIDENCE_OF_LULL else needed):
                 first = found = lowest = position
     return found
 

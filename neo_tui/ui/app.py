@@ -226,7 +226,7 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         if self.navigator.view.title == HELP_TITLE:
             await self.navigator.back_to(len(self.navigator.steps) - 1)
         else:
-            await self.navigator.push_page(help_page(self.menu.for_help(), self.menu.why_off()))
+            await self.navigator.push_page(help_page(self.menu.for_help(), self.menu.why_off()), is_dated=False)
 
     async def action_palette(self) -> None:
         from neo_tui.ui.dialogs.palette import Palette

@@ -42,10 +42,10 @@ def _group(group: str, *rows: tuple[str, ...]) -> list[Command]:
 
 _LOOKING = _group(
     LOOK,
-    ("open", "enter", "screen.open", "Open the selected row, or a finding's evidence", "Open"),
-    ("back", "escape", "screen.back", "Go back: stop a read, unzoom, clear the filter, or leave the page", "Back"),
-    ("zoom", "z", "screen.zoom", "Give this pane the whole screen, or undo that", "Zoom"),
-    ("filter", "/", "screen.filter", "Filter this pane: all of the words, a|b for either, !a for not", "Filter"),
+    ("open", "enter", "screen.open", "Open the row, or a finding's evidence", "Open"),
+    ("back", "escape", "screen.back", "Go back, stop a read, or clear the filter", "Back"),
+    ("zoom", "z", "screen.zoom", "Zoom this pane in or out", "Zoom"),
+    ("filter", "/", "screen.filter", "Filter: words, a|b for either, !a for not", "Filter"),
     ("sort", "s", "screen.sort", "Sort this pane by its next column", "Sort"),
     ("reverse", "R", "screen.reverse", "Reverse this pane's order"),
     ("copy", "y", "screen.copy", "Copy the selected id"),
@@ -62,8 +62,8 @@ _MOVING = _group(
     ("page_up", "pageup", "screen.move(0, -1)", "Previous page of rows"),
     ("first", "home g", f"screen.move({-_FAR}, 0)", "First row"),
     ("last", "end G", f"screen.move({_FAR}, 0)", "Last row"),
-    ("left", "left h", "screen.move_sideways(-1)", "Move a chart's cursor to an earlier time"),
-    ("right", "right l", "screen.move_sideways(1)", "Move a chart's cursor to a later time"),
+    ("left", "left h", "screen.move_sideways(-1)", "Move a chart's cursor earlier"),
+    ("right", "right l", "screen.move_sideways(1)", "Move a chart's cursor later"),
 )
 _TRAVELLING = _group(
     TIME,
@@ -86,7 +86,7 @@ _PROGRAM = _group(
 
 def all_commands(screens: Sequence[Screen], actions: Sequence[Action[Any]]) -> list[Command]:
     """The built-in commands, and one for each screen and action, with their default keys."""
-    return [*map(_action_command, actions), *_LOOKING, *_TRAVELLING, *map(screen_command, screens), *_MOVING, *_PROGRAM]
+    return [*_LOOKING, *map(_action_command, actions), *_TRAVELLING, *map(screen_command, screens), *_MOVING, *_PROGRAM]
 
 
 def screen_command(screen: Screen) -> Command:

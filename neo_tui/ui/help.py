@@ -10,7 +10,7 @@ from neo_tui.ui.keymap import key_label
 
 HELP_TITLE = "Help"
 
-_COLUMNS = (Column("Key"), Column("What it does"), Column("Group", extra=True), Column("Id in [keys]", extra=True))
+_COLUMNS = (Column("Key"), Column("What it does"), Column("Group", extra=True), Column("Id in [keys]"))
 
 
 def help_page(commands: Sequence[Command], why_no_actions: str | None) -> Page:

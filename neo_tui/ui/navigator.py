@@ -82,8 +82,8 @@ class Navigator(Widget):
         self._view_of(screen).enter()
         await self._push(Step(self._view_of(screen), screen, finding_key, back_to))
 
-    async def push_page(self, shown: Page | Query) -> None:
-        await self._push(Step(PageView(self._feed, shown)))
+    async def push_page(self, shown: Page | Query, *, is_dated: bool = True) -> None:
+        await self._push(Step(PageView(self._feed, shown, is_dated=is_dated)))
 
     async def back_to(self, depth: int) -> None:
         """Keep that many steps. Leaving a rewind that a page led to also returns to the time of that page."""

@@ -149,7 +149,7 @@ def test_no_two_commands_have_one_id():
     ("keys", "error"),
     [
         ({"sorts": "o"}, r"no binding 'sorts'; did you mean 'sort'\?"),
-        ({"xyzzy": "o"}, "no binding 'xyzzy'; the ids are feed, open, "),
+        ({"xyzzy": "o"}, "no binding 'xyzzy'; the ids are open, back, "),
         ({"sort": "hyper+o"}, "sort: 'hyper\\+o' is not a key"),
         ({"sort": "o,p"}, "sort: 'o,p' is not a key"),
         ({"sort": "z"}, "gives z to both zoom and sort"),

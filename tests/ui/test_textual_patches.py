@@ -47,7 +47,7 @@ async def test_no_other_module_uses_a_private_name_of_textuals():
         (["t", *"5m", "enter", "2"], ["Animals"]),
         (["t", *"5m", "enter", "enter"], ["Overview"]),
         (["ctrl+p", "pagedown", "escape", "3"], ["Gate"]),
-        (["2", "ctrl+p", *"selected row", "enter", "enter"], ["Animals", "The otter", "Story"]),
+        (["2", "ctrl+p", *"open the row", "enter", "enter"], ["Animals", "The otter", "Story"]),
         (["2", "F", "enter", "enter"], ["Animals", "The otter"]),
         (["2", "F", "escape", "escape"], ["Overview"]),
         (["2", *"/zeb", "enter", "enter"], ["Animals", "The zebra"]),

@@ -11,7 +11,7 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, Checkbox, Input, Select
 
-from neo_tui.core.action import FAILED, Action, Outcome
+from neo_tui.core.action import FAILED, OPTIONAL_NOTE, Action, Outcome
 from neo_tui.core.errors import UsageError
 from neo_tui.core.feed import Feed
 from neo_tui.core.field import Answers, Field
@@ -179,14 +179,15 @@ class ConfirmDialog(Dialog[Outcome]):
     # Typing
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        """Enter leads to the next line of text, and after the last to the confirming button."""
-        following = [*self._lines, self._confirm][self._lines.index(event.input) + 1]
-        if not following.disabled:
+        """Enter leads to the next line, and after the last to the confirming button. It skips an optional note."""
+        position = [each.line for each in self._lines].index(event.input)
+        later = (each.line for each in self._lines[position + 1 :] if each.field != OPTIONAL_NOTE)
+        if not (following := next(later, self._confirm)).disabled:
             self.set_focus(following)
 
     @property
-    def _lines(self) -> list[Input]:
-        return [control.line for control in self._controls if isinstance(control, TextControl)]
+    def _lines(self) -> list[TextControl]:
+        return [control for control in self._controls if isinstance(control, TextControl)]
 
     def on_key(self, event: events.Key) -> None:
         if event.is_printable and event.character and isinstance(self.focused, Button) and self._type(event.character):
@@ -196,10 +197,14 @@ class ConfirmDialog(Dialog[Outcome]):
         self._type(clean(event.text.strip()))
 
     def _type(self, text: str) -> bool:
-        """Typing while a button has the focus goes to the first empty line, or else replaces the first line."""
+        """Typing while a button has the focus goes to the first empty line, or else replaces the first line.
+
+        On Cancel, where the dialog opens, an optional note does not count as empty: there, `7d` means the age.
+        """
         if not self._lines or self._stop or not text.strip():
             return False
-        line = next((each for each in self._lines if not each.value), self._lines[0])
+        wanted = (each for each in self._lines if each.field != OPTIONAL_NOTE or self.focused is self._confirm)
+        line = next((each.line for each in wanted if not each.line.value), self._lines[0].line)
         line.select_on_focus = False
         line.replace(text, 0, len(line.value))
         self.set_focus(line)

@@ -14,6 +14,16 @@ from neo_tui.core.text import clean
 from neo_tui.ui.widgets.line_input import LineInput
 
 
+class TickBox(Checkbox):
+    """`[x]` or `[ ]`. Textual's own shows an X either way, and tells on from off by colour alone."""
+
+    def __init__(self, label: str, value: bool) -> None:
+        super().__init__(_text(label), value, compact=True)
+
+    def render(self) -> Content:
+        return Content.assemble("[x] " if self.value else "[ ] ", self.label)
+
+
 class Control(Horizontal):
     """One row of a dialog: a field's label, and what takes its value."""
 
@@ -51,7 +61,7 @@ class TextControl(Control):
 
 class SwitchControl(Control):
     def __init__(self, field: Field, value: Any) -> None:
-        self._box = Checkbox(_text(field.label or ""), bool(value), compact=True)
+        self._box = TickBox(field.label or "", bool(value))
         super().__init__(field, self._box, has_label=False)
 
     @property
@@ -83,7 +93,7 @@ class ChoicesControl(Control):
 
     def __init__(self, field: Field, value: Any) -> None:
         chosen = _as_sequence(value)
-        self._boxes = {each: Checkbox(_text(each), each in chosen, compact=True) for each in field.kind.choices}
+        self._boxes = {each: TickBox(each, each in chosen) for each in field.kind.choices}
         super().__init__(field, *self._boxes.values())
 
     @property

@@ -67,4 +67,4 @@ def _matches(command: Command, words: Sequence[str]) -> bool:
 
 def _option(command: Command) -> Option:
     key = key_label(command.keys[0]) if command.keys else ""
-    return Option(Content.assemble((f" {key}".ljust(_KEY_WIDTH), "bold"), clean(command.help)), id=command.id)
+    return Option(Content.assemble((f" {key}".ljust(_KEY_WIDTH), "$primary"), clean(command.help)), id=command.id)

@@ -32,7 +32,10 @@ class PageView(View):
     class Changed(Message):
         """Its title, its keys or its status have changed."""
 
-    def __init__(self, feed: Feed, shown: Page | Query, screen_keys: Sequence[PageKey] = ()) -> None:
+    def __init__(
+        self, feed: Feed, shown: Page | Query, screen_keys: Sequence[PageKey] = (), *, is_dated: bool = True
+    ) -> None:
+        self._is_dated = is_dated
         self._feed = feed
         self._screen_keys = screen_keys
         self._query = shown if isinstance(shown, Query) else None
@@ -59,7 +62,7 @@ class PageView(View):
         if self._is_awaited:
             bar = progress(*self._progress)(_PROGRESS_WIDTH) if self._progress else [Span("Reading…", Tone.ACCENT)]
             return [*bar, muted("  Esc stops")]
-        if self._page is None:
+        if self._page is None or not self._is_dated:
             return []
         if self._query and self._query.repeat_ms and not self._problem:
             return [muted("paused" if self._is_paused else "following")]

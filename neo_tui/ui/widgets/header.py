@@ -63,7 +63,7 @@ class Header(LineView):
 
     def show(self, moment: Moment) -> None:
         self.set_class(moment.shown.is_past, "-past")
-        self._state = [*self._levels(moment), Span("  "), *self._time(moment), Span(" ")]
+        self._state = [Span(" "), *self._levels(moment), Span("  "), *self._time(moment), Span(" ")]
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Painted]:
@@ -106,7 +106,7 @@ def _nameplate(deployment: Deployment, width: int) -> Line:
         line.append(Span(" read-only ", Tone.ACCENT))
     if line_width(titled := [Span(" neo-tui ", Tone.ACCENT), *line]) <= width:
         line = titled
-    if (room := width - line_width(line) - 3) >= _SHORTEST_PATH:
+    if (room := width - line_width(line) - 2) >= _SHORTEST_PATH:
         # The end of a long path is what tells deployments apart.
         line += [Span(" "), *clip_start(spans(muted(deployment.label)), room)]
     return fit(line, max(0, width))

@@ -204,7 +204,7 @@ async def test_a_folded_pane_opens_when_it_gets_the_focus():
         app.panes[-2].focus()
         await pilot.pause()
         await pilot.pause()
-        assert "tool_1" in lines(app.panes[-2])[2]
+        assert "tool_1" in lines(app.panes[-2])[3]
 
 
 def hourly(first_hour):

@@ -9,7 +9,8 @@ from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import clock_time, roughly
 from neo_tui.core.view.chart import bar_glyph, peak, resample
-from neo_tui.core.view.layout import spans
+from neo_tui.core.view.frame import joined
+from neo_tui.core.view.layout import line_width, spans
 from neo_tui.core.view.model import TROUBLE, Cell, Drawing, Line, Listing, Row, Span, Tone
 
 MOST_ROWS = 5000
@@ -108,6 +109,20 @@ class Sparkline:
         # A full bar stops short of the line above, so that a column of sparklines does not melt into a block.
         top = self.top or max(peaks, default=0)
         return [Span(sparkline([min(value, top) for value in peaks], top * 8 / 6), self.tone)]
+
+
+@dataclass(frozen=True)
+class Signs:
+    """Labelled values on one line. Where it is too short, those that are well give way first, from the end."""
+
+    signs: Sequence[tuple[str, Span]]
+
+    def __call__(self, width: int) -> Line:
+        signs = list(self.signs)
+        while line_width(line := joined(*([muted(f"{label} "), value] for label, value in signs))) > width:
+            well = [at for at, (_, value) in enumerate(signs) if value.tone not in TROUBLE]
+            del signs[well[-1] if well else -1]
+        return line
 
 
 @dataclass(frozen=True)

@@ -137,8 +137,9 @@ def _cost(claims: Sequence[Claim], demands: Sequence[Demand], boxes: Sequence[Bo
         blank += max(0, box.height - demand.wanted) * box.width / (width * height)
         cost += demand.weight * max(0, 1 - box.height / max(1, demand.least))
         cost += max(0, 1 - box.width / min(claim.full_width, width))
-        cost += (max(0, box.height - demand.most) / height) ** 2  # a tall, empty pane looks broken
-        cost += 0.35 * max(0, box.width - claim.full_width) / width
+        # Squared, since a little spare room in each pane looks better than one that is nearly empty.
+        cost += 2 * (max(0, box.height - demand.most) / height) ** 2
+        cost += (max(0, box.width - claim.full_width) / width) ** 2
     hides_rows = any(box.height < demand.wanted for demand, box in zip(demands, boxes, strict=True))
     return cost + (8 * blank if hides_rows else 0)
 

@@ -2,24 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 from neo_tui.core.screen import Rewind
+from neo_tui.core.settings import Settings
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import MINUTE, latency, roughly
-from neo_tui.core.view.model import Absence, Chart, Listing, Mark, Series, Stretch, Tone
-from neo_tui.core.view.parts import muted, trouble
-from neo_tui.topics.calls.model import CallLog, Rate
-from neo_tui.topics.calls.settings import SLOW_AFTER, WINDOW
+from neo_tui.core.view.model import Absence, Chart, Listing, Mark, Panels, Series, Span, Stretch, Tone
+from neo_tui.core.view.parts import Signs, muted, tone_of, trouble
+from neo_tui.topics.calls.model import PULSE_MS, CallLog, Interruption, Rate
+from neo_tui.topics.calls.settings import SILENT_AFTER, SLOW_AFTER, STEADY_FOR, STEADY_GAP, WINDOW
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.services.model import MEMORY_CORE
 from neo_tui.topics.services.restarts import restart_times
 from neo_tui.topics.storage.pruned import pruned_stretches
 
-OUTAGE_CODES = ("calls.stalled", "calls.silent")
+_OUTAGE_CODES = ("calls.stalled", "calls.silent")
 _GAPS_IN_AN_OUTAGE = 10  # how many of the usual gaps between calls a silence must outlast
+_STEADY_SHARE = 0.9
 _FEWEST_NOTABLE = 3
 _NOTABLE_FAILURES = 0.1  # a bucket in which this share of the calls failed is drawn as a warning
+_TITLES = ("Calls", "p95", "Failed")
 
 
 class CallCharts(NamedTuple):
@@ -30,20 +34,37 @@ class CallCharts(NamedTuple):
     failures: Chart
 
 
-def per_minute(rate: float) -> str:
+def _per_minute(rate: float) -> str:
     return f"{rate:,.0f}" if rate >= 10 else f"{rate:.2g}"
 
 
-def percent(share: float) -> str:
+def _percent(share: float) -> str:
     """One failure never rounds to none, and one success never to all."""
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def _past_outages(log: CallLog, slow_after: int) -> list[Stretch]:
-    """Silences that began with a call that hung. One without such a trace may only have been a quiet time."""
+def _silences(rate: Rate, settings: Settings) -> list[Stretch]:
+    """Runs of empty buckets that ended steady traffic, which `calls.silent` would have reported at the time."""
+    steady_buckets, steady_calls = max(1, settings[STEADY_FOR] // rate.bucket_ms), rate.bucket_ms / settings[STEADY_GAP]
+    found, first = [], 0
+    for has_calls, run in groupby(rate.calls, bool):
+        end = first + len(list(run))
+        is_long = (end - first) * rate.bucket_ms >= settings[SILENT_AFTER]
+        if not has_calls and is_long and first >= steady_buckets and end < len(rate.calls):
+            busy = sum(count >= steady_calls for count in rate.calls[first - steady_buckets : first])
+            if busy >= _STEADY_SHARE * steady_buckets:
+                found.append(
+                    Stretch(rate.start + first * rate.bucket_ms, rate.start + end * rate.bucket_ms, Absence.OUTAGE)
+                )
+        first = end
+    return found
+
+
+def _crashes(interruptions: Sequence[Interruption], slow_after: int) -> list[Stretch]:
+    """Silences that began with a call that never finished."""
     return [
         Stretch(each.began_at, each.resumed_at, Absence.OUTAGE)
-        for each in log.interruptions
+        for each in interruptions
         if each.usual_gap_ms is not None
         and each.resumed_at - each.began_at >= max(slow_after, _GAPS_IN_AN_OUTAGE * each.usual_gap_ms)
     ]
@@ -56,11 +77,14 @@ def _absences(snapshot: Snapshot, log: CallLog) -> list[Stretch]:
     under_way = [
         Stretch(finding.since, end, Absence.OUTAGE)
         for finding in snapshot.findings
-        if finding.code in OUTAGE_CODES and finding.since is not None
+        if finding.code in _OUTAGE_CODES and finding.since is not None
     ]
     pruned = pruned_stretches(snapshot)
     # A silence that a prune left behind is no outage.
-    past = snapshot.memo(_past_outages, log, snapshot.settings[SLOW_AFTER])
+    past = [
+        *snapshot.memo(_silences, log.rate, snapshot.settings),
+        *snapshot.memo(_crashes, log.interruptions, snapshot.settings[SLOW_AFTER]),
+    ]
     outages = [each for each in past if not any(cut.start < each.end and each.start < cut.end for cut in pruned)]
     return [*outages, *under_way, *pruned, Stretch(0, log.first_started_at or end, Absence.NOT_RECORDED)]
 
@@ -91,13 +115,13 @@ def _draw(rate: Rate, slow_after: int, now: int, span_ms: int) -> CallCharts:
     slow = [Series("p95", p95, Tone.CALM), Series("", overdue, Tone.WARNING)]
     failed = [Series("failed", shares, Tone.CALM), Series("", notable, Tone.WARNING)]
     return CallCharts(
-        Chart("Calls", start, rate.bucket_ms, both, per_minute, open=_rewind_to_end),
+        Chart("Calls", start, rate.bucket_ms, both, _per_minute, open=_rewind_to_end),
         Chart("p95", start, rate.bucket_ms, slow, latency, least_top=100),
-        Chart("Failed", start, rate.bucket_ms, failed, percent, least_top=0.4),
+        Chart("Failed", start, rate.bucket_ms, failed, _percent, least_top=0.4),
     )
 
 
-def call_charts(snapshot: Snapshot, log: CallLog, span_ms: int) -> CallCharts:
+def _charts(snapshot: Snapshot, log: CallLog, span_ms: int) -> CallCharts:
     """They equal the last ones until a call finishes or a minute passes, so an idle screen does not draw them."""
     minute = snapshot.now // MINUTE * MINUTE
     charts = snapshot.memo(_draw, log.rate, snapshot.settings[SLOW_AFTER], minute, span_ms)
@@ -112,6 +136,35 @@ def rate_chart(snapshot: Snapshot) -> Chart | Listing:
     title = f"Call rate over {roughly(window)}"
     if log is None:
         return Listing(title, notes=trouble(snapshot[CALLS], snapshot.now) or [muted("Unknown")])
-    chart = call_charts(snapshot, log, window).rate
+    chart = _charts(snapshot, log, window).rate
     peak = max(filter(None, chart.series[0].values), default=0)
-    return replace(chart, title=title, status=muted(f"peak {per_minute(peak)} a minute" if peak else "no calls"))
+    return replace(chart, title=title, status=muted(f"peak {_per_minute(peak)} a minute" if peak else "no calls"))
+
+
+def call_signs(snapshot: Snapshot) -> list[tuple[str, Span]]:
+    """The rate, p95 and failures of the last few minutes. Each is loud only while a finding says that it is wrong."""
+    if (log := snapshot[CALLS].value) is None:
+        return [(title, muted("?")) for title in _TITLES]
+    calls, failures, p95 = log.pulse
+    figures = (
+        Span(f"{_per_minute(calls * MINUTE / PULSE_MS)}/min", tone_of(snapshot, *_OUTAGE_CODES)),
+        muted("-") if p95 is None else Span(latency(p95), tone_of(snapshot, "calls.slow", "calls.regressed")),
+        Span(_percent(failures / calls), tone_of(snapshot, "calls.failing", "calls.refused")) if calls else muted("-"),
+    )
+    return list(zip(_TITLES, figures, strict=True))
+
+
+def call_panels(snapshot: Snapshot, span_ms: int) -> list[Listing | Chart]:
+    """A chart for each of `call_signs`, which is its title. A log that cannot be read now gives no stale chart."""
+    reading = snapshot[CALLS]
+    if reading.value is None:
+        return [Listing(f"{title} ?", notes=[muted(reading.detail or reading.why_unknown)]) for title in _TITLES]
+    return [
+        replace(chart, title=f"{title} {value.text}", tone=value.tone)
+        for chart, (title, value) in zip(_charts(snapshot, reading.value, span_ms), call_signs(snapshot), strict=True)
+    ]
+
+
+def latency_and_failures(snapshot: Snapshot) -> Panels:
+    """What goes under `rate_chart`."""
+    return Panels(call_panels(snapshot, snapshot.settings[WINDOW])[1:], Signs(call_signs(snapshot)))

@@ -47,7 +47,7 @@ def crowded(bench):
         neo = Neo(bench.folder / name.replace(" ", "-"))
         fill(neo, wall_clock())
         with Terminal(NEO_TUI, cwd=neo.root, **_VARIABLES) as terminal, writer.writing(neo.db, _COMMITS_A_SECOND):
-            terminal.wait_for("last finished")
+            terminal.wait_for("calls are finishing")
             terminal.type(keys)
             settled = time.monotonic() + 3
             terminal.wait_for(lambda settled=settled: time.monotonic() > settled)

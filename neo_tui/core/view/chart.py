@@ -189,7 +189,7 @@ class Plot:
         names, x = {cell: f" {absence} " for absence, cell in _HATCHING.items()}, 0
         for cell, run in groupby(list(cells)):
             length, name = len(list(run)), names.get(cell, "")
-            if name and length >= len(name) + 2:
+            if name and length >= len(name):
                 _write(cells, x + (length - len(name)) // 2, name, Tone.MUTED if cell[1] is Tone.FRAME else cell[1])
             x += length
 

@@ -5,8 +5,8 @@ from typing_extensions import TypedDict
 from neo_tui.core.report import json_key
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.view.model import TROUBLE
+from neo_tui.topics.calls.charts import call_signs
 from neo_tui.topics.health.summary import vital_signs
-from neo_tui.topics.overview.vitals import _call_signs
 
 
 class VitalJson(TypedDict):
@@ -20,5 +20,5 @@ def vitals(snapshot: Snapshot) -> list[VitalJson]:
     """The overview's vital signs, worded for people. For figures to compute with, use the metrics."""
     return [
         {"label": label, "text": text, "level": tone.value if tone in TROUBLE else "unknown" if text == "?" else "ok"}
-        for label, (text, tone, _) in (*_call_signs(snapshot), *vital_signs(snapshot))
+        for label, (text, tone, _) in (*call_signs(snapshot), *vital_signs(snapshot))
     ]

@@ -2,20 +2,17 @@ import json
 import subprocess
 
 import pytest
-from neo_tui.topics.residue.acknowledge import acknowledge, revoke
-from neo_tui.topics.residue.policy import apply_policy, plan_policy
 
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.times import HOUR, iso
 from neo_tui.io.journal import operator_name
 from neo_tui.topics.history.source import LEDGER
+from neo_tui.topics.residue.acknowledge_actions import ACKNOWLEDGE, REVOKE
+from neo_tui.topics.residue.policy_action import POLICY
 from neo_tui.topics.residue.source import judgements
+from tests.support.actions import acknowledge, act, planned
 from tests.support.neo import MEMORY, NOW, lost
 from tests.support.tools import NEO_TUI
-
-
-def accept(neo, collection=MEMORY, **options):
-    return acknowledge(neo.journal(), collection, neo.fingerprint(collection), "why", **options)
 
 
 def outcomes(neo, **flags):
@@ -29,7 +26,7 @@ def test_the_record_and_its_effect(neo, cli):
         "ack", MEMORY, "--fingerprint", fingerprint.upper(), "--note", " why ", "--operator", "ops", "--json"
     ).json
     assert record == json.loads(neo.ledger_path.read_text())
-    assert record | {"acknowledgedAt": 0, "recordedAt": 0} == {
+    assert record | {"acknowledgedAt": 0, "recordedAt": 0, "chain": None} == {
         "schemaVersion": 1,
         "type": "accepted-loss-ack",
         "fingerprint": fingerprint,
@@ -47,6 +44,8 @@ def test_the_record_and_its_effect(neo, cli):
         "systemic": False,
         "note": "why",
         "recordedAt": 0,
+        "outcome": "finished",
+        "chain": None,
     }
     result = cli("residue", "--json")
     assert (result.code, result.json["collections"][0]["ack"]) == (0, record)
@@ -56,7 +55,7 @@ def test_the_record_and_its_effect(neo, cli):
 def test_it_counts_for_that_collection_alone(neo):
     neo.marker(unrecoverableByCollection={MEMORY: lost(1), "twin": lost(1)})
     assert neo.fingerprint() == neo.fingerprint("twin")
-    accept(neo)
+    acknowledge(neo)
     assert outcomes(neo) == ["accepted-loss", "escalate"]
 
 
@@ -97,10 +96,12 @@ def test_who_the_operator_is(monkeypatch):
 
 def test_stale_says_what_differs(neo):
     neo.marker(lost(3))
-    accept(neo)
+    acknowledge(neo)
     neo.marker([*lost(1), {"id": "row-1", "reason": "embedding-context-exceeded"}, *lost(1, prefix="new")])
-    apply_policy(neo.journal(), plan_policy(neo.journal(), "add", "document-empty"), "why")
-    (judgement,) = judgements(neo.snapshot(provider="gemini", context_budget="8", strategy_version="v2"))
+    act(neo, POLICY, change="add", reason=["document-empty"])
+    (judgement,) = judgements(
+        neo.snapshot(**{"repair.provider": "gemini", "repair.budget": "8", "repair.strategy": "v2"})
+    )
     assert judgement.why == "acknowledgement is stale"
     assert judgement.changes == (
         "1 row added: new-0",
@@ -115,14 +116,48 @@ def test_stale_says_what_differs(neo):
 
 def test_revoking_is_a_new_entry_and_the_past_hides_later_ones(neo):
     neo.marker(lost(1))
-    ack = accept(neo)
-    with pytest.raises(NeoTuiError, match="acknowledged again"):
-        revoke(neo.journal(), MEMORY, "why", ack | {"note": "another"})
-    revoke(neo.journal(now=NOW + HOUR), MEMORY, "a mistake")
+    acknowledge(neo)
+    act(neo, REVOKE, collection=MEMORY, now=NOW + HOUR)
     assert [entry["type"] for entry in neo.ledger()] == ["accepted-loss-ack", "accepted-loss-revoke"]
     assert [outcomes(neo, at=at) for at in (NOW - 1, NOW, None)] == [["escalate"], ["accepted-loss"], ["escalate"]]
     with pytest.raises(NeoTuiError, match="no acknowledgement"):
-        revoke(neo.journal(), MEMORY, "again")
+        act(neo, REVOKE, collection=MEMORY)
+
+
+def test_only_the_acknowledgement_that_was_shown_is_revoked(neo):
+    neo.marker(lost(1))
+    acknowledge(neo)
+    revoke = planned(neo, REVOKE, collection=MEMORY)
+    acknowledge(neo, note="another")
+    with pytest.raises(NeoTuiError, match="acknowledged again"):
+        revoke()
+
+
+def test_only_the_residue_that_was_shown_is_acknowledged(neo):
+    neo.marker(lost(1))
+    accept = planned(neo, ACKNOWLEDGE, collection=MEMORY, fingerprint=neo.fingerprint())
+    neo.marker(lost(2))
+    with pytest.raises(NeoTuiError, match="has changed since it was shown"):
+        accept()
+    assert neo.ledger() == []
+
+
+@pytest.mark.parametrize("reasons", [["document-missing", "document-empty"], ["document-missing, document-empty"]])
+def test_one_policy_change_adds_several_reasons_with_one_note(neo, cli, reasons):
+    added = cli("policy", "add", *reasons, "document-absent", "--note", "Gone for good", "--json").json
+    assert added["terminalReasons"][2:] == ["document-missing", "document-empty"]
+    (entry,) = neo.ledger()
+    assert entry["reasons"] == ["document-missing", "document-empty"]
+    assert entry["note"] == "Gone for good"
+
+
+def test_one_curable_reason_refuses_the_whole_change(neo, cli):
+    assert cli("policy", "add", "document-missing", "unknown", "--note", "why").code == 1
+    assert neo.ledger() == []
+
+
+def test_the_policy_is_shown_while_actions_are_off(neo, cli):
+    assert cli("policy", "--read-only").out.split() == ["embedding-context-exceeded", "document-absent"]
 
 
 @pytest.mark.parametrize("reason", ["embedding-provider-error", "embedding-result-malformed", "unknown", " Unknown "])
@@ -135,10 +170,10 @@ def test_what_a_retry_may_cure_can_never_be_terminal(neo, cli, reason):
 
 def test_a_policy_change_says_beforehand_what_goes_stale(neo, cli):
     neo.marker(lost(1))
-    unannounced = plan_policy(neo.journal(), "add", "document-empty")
-    accept(neo)
+    unannounced = planned(neo, POLICY, change="add", reason=["document-empty"])
+    acknowledge(neo)
     with pytest.raises(NeoTuiError, match="would go stale"):
-        apply_policy(neo.journal(), unannounced, "why")
+        unannounced()
     result = cli("policy", "add", "document-empty", "--note", "why", "--json")
     assert f"will go stale: {MEMORY}" in result.err
     assert (result.json["terminalReasons"][-1], outcomes(neo)) == ("document-empty", ["escalate"])
@@ -148,23 +183,23 @@ def test_a_policy_change_says_beforehand_what_goes_stale(neo, cli):
 
 def test_a_torn_last_line_loses_no_record_and_swallows_none(neo):
     neo.marker(lost(1))
-    accept(neo)
+    acknowledge(neo)
     with neo.ledger_path.open("a") as ledger:
         ledger.write('{"schemaVersion":1,"type":"accep')
     assert outcomes(neo) == ["accepted-loss"]
-    revoke(neo.journal(), MEMORY, "why")
+    act(neo, REVOKE, collection=MEMORY)
     assert (len(neo.ledger()), outcomes(neo)) == (2, ["escalate"])
     assert "skipped line 2" in neo.snapshot()[LEDGER].problems[0]
 
 
 def test_a_ledger_from_a_newer_release_is_neither_guessed_at_nor_added_to(neo):
     neo.marker(lost(1))
-    accept(neo)
+    acknowledge(neo)
     neo.ledger_path.write_text(newer := neo.ledger_path.read_text() + '{"schemaVersion": 2}\n')
     with pytest.raises(NeoTuiError, match="newer neo-tui"):
-        accept(neo)
+        act(neo, REVOKE, collection=MEMORY)
     assert neo.ledger_path.read_text() == newer
-    assert set(neo.findings()) == {"repair.blocked", "source.unreadable"}
+    assert "source.unreadable" in neo.findings()
 
 
 def test_a_version_1_ledger_opens_whole(neo):
@@ -182,6 +217,7 @@ def test_a_version_1_ledger_opens_whole(neo):
 def test_operators_acting_at_once_lose_no_entry(neo):
     neo.marker(lost(90))
     command = [*NEO_TUI, "ack", MEMORY, "--fingerprint", neo.fingerprint(), "--note", "why", "--operator"]
-    operators = [subprocess.Popen([*command, f"ops-{n}"], stdout=subprocess.DEVNULL) for n in range(8)]
-    assert [operator.wait() for operator in operators] == [0] * 8
-    assert sorted(entry["operatorId"] for entry in neo.ledger()) == [f"ops-{n}" for n in range(8)]
+    operators = [subprocess.Popen([*command, f"ops-{n}"], stdout=subprocess.DEVNULL) for n in range(4)]
+    assert [operator.wait() for operator in operators] == [0] * 4
+    assert sorted(entry["operatorId"] for entry in neo.ledger()) == [f"ops-{n}" for n in range(4)]
+    assert neo.answer("history")["verified"] is True

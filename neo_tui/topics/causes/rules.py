@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from neo_tui.core.finding import Finding, Level
 from neo_tui.core.rule import Review
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.core.times import HOUR, MINUTE
 from neo_tui.topics.memory.model import Step
 from neo_tui.topics.memory.rules import MESSAGES_ROW, SCOPES, drainer_of
 from neo_tui.topics.rem.settings import CADENCE
@@ -99,7 +99,7 @@ def _head_start(snapshot: Snapshot, symptom: Finding) -> int:
     """How long before its cause a symptom may be dated. Periodic work is dated by its last success."""
     if symptom.code.startswith("rem."):
         return 2 * max(snapshot.settings[CADENCE], HOUR)
-    longer = {"backup.stale": DAY + HOUR, "calls.crash-loop": 6 * HOUR, "task.failing": HOUR, "task.starved": HOUR}
+    longer = {"calls.crash-loop": 6 * HOUR, "task.failing": HOUR, "task.starved": HOUR}
     return longer.get(symptom.code, _CLOCKS_DIFFER_MS)
 
 

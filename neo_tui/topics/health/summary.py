@@ -2,12 +2,23 @@
 
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import byte_size
+from neo_tui.core.times import MINUTE, roughly
 from neo_tui.core.view.model import Span
 from neo_tui.core.view.parts import muted, tone_of
+from neo_tui.topics.backups.source import BACKUPS
+from neo_tui.topics.backups.verdicts import newest_usable
 from neo_tui.topics.memory.views import queues_gist
+from neo_tui.topics.provider import provider_state
 from neo_tui.topics.services.views import services_gist
 from neo_tui.topics.storage.outlook import least_free_bytes
 from neo_tui.topics.tasks.views import tasks_gist
+
+
+def _backup_gist(snapshot: Snapshot) -> Span | None:
+    tone = tone_of(snapshot, "backup.unusable", "backup.stale")
+    if usable := newest_usable(snapshot):
+        return Span(roughly(max(snapshot.now - usable[1], MINUTE)), tone)
+    return Span("none", tone) if snapshot.has(BACKUPS) else None
 
 
 def _disk_gist(snapshot: Snapshot) -> Span | None:
@@ -19,8 +30,10 @@ def vital_signs(snapshot: Snapshot) -> list[tuple[str, Span]]:
     """A label and a short value for each part of the deployment, always in this order. What is not seen is `?`."""
     gists = {
         "Services": services_gist(snapshot),
-        "Tasks": tasks_gist(snapshot),
+        "Model": provider_state(snapshot),
         "Queue": queues_gist(snapshot),
+        "Backup": _backup_gist(snapshot),
+        "Tasks": tasks_gist(snapshot),
         "Disk": _disk_gist(snapshot),
     }
     return [(label, gist or muted("?")) for label, gist in gists.items()]

@@ -19,7 +19,7 @@ from neo_tui.topics.services.install import (
     sentence,
 )
 from neo_tui.topics.services.model import ORCHESTRATOR
-from neo_tui.topics.services.restarts import OUT_OF_MEMORY, Restart
+from neo_tui.topics.services.restarts import OUT_OF_MEMORY
 from neo_tui.topics.services.source import DEPLOYMENT_STATE
 from neo_tui.topics.services.status import Condition, Service, services
 from neo_tui.topics.status.rules import INACTIVE_AFTER
@@ -84,16 +84,6 @@ def _interrupted_task(snapshot: Snapshot, until: int) -> Task | None:
     return min(interrupted, key=lambda task: task.failing_since or 0, default=None)
 
 
-def _start_of_run(unplanned: list[Restart]) -> int:
-    """The first of the latest restarts that follow each other closely."""
-    start = unplanned[-1].at
-    for restart in reversed(unplanned):
-        if start - restart.at > _RECENT_RESTART_MS:
-            break
-        start = restart.at
-    return start
-
-
 def _restart_loop(snapshot: Snapshot, service: Service, until: int) -> Finding | None:
     name, limit = service.name, snapshot.settings[RESTART_LIMIT]
     unplanned = [restart for restart in service.restarts if restart.is_unplanned and until - restart.at <= DAY]
@@ -102,7 +92,8 @@ def _restart_loop(snapshot: Snapshot, service: Service, until: int) -> Finding |
     kills = [restart for restart in unplanned if restart.cause == OUT_OF_MEMORY]
     container = container_of(snapshot, name)
     by_docker = container.restart_count or 0 if container else 0
-    count = max(by_docker, sum(until - restart.at <= _COUNTED_RESTARTS_MS for restart in unplanned))
+    recent = [restart for restart in unplanned if until - restart.at <= _COUNTED_RESTARTS_MS]
+    count = max(by_docker, len(recent))
     if not kills and (count < limit or until - unplanned[-1].at > _RECENT_RESTART_MS):
         return None
     lately = sum(until - restart.at <= _LOOP_MS for restart in unplanned)
@@ -121,7 +112,7 @@ def _restart_loop(snapshot: Snapshot, service: Service, until: int) -> Finding |
         tuple(f"At {zoned(restart.at)}: {restart.cause}" for restart in reversed(unplanned[-5:])),
         scope=name,
         # Docker's count has no times, so when it is the larger, the start is not known.
-        since=_start_of_run(unplanned) if kills or len(unplanned) >= by_docker else None,
+        since=min(each.at for each in (*kills, *recent)) if kills or len(recent) >= by_docker else None,
     )
 
 

@@ -1,6 +1,6 @@
 """Commands about agents' questions. These three alone download a model or embed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ import click
 
 from neo_tui.cli.acting import carry_out
 from neo_tui.cli.fields import click_type
-from neo_tui.cli.options import Invocation, common_options, yes_option
+from neo_tui.cli.options import Command, Invocation, common_options, yes_option
 from neo_tui.cli.output import emit, progress_bar, warn
 from neo_tui.cli.reading import print_answer
 from neo_tui.core import kinds
@@ -28,7 +28,7 @@ from neo_tui.topics.questions.source import QUESTION_SOURCES, narrowed
 from neo_tui.topics.questions.views import calibration_listing
 
 
-def _setting_option(flag: str, setting: Setting[Any]) -> Any:
+def _setting_option(flag: str, setting: Setting[Any]) -> Callable[[Command], Command]:
     return click.option(flag, type=click_type(setting.kind), help=f"{setting.help}. Default: {setting.default}.")
 
 

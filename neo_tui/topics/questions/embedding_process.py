@@ -12,12 +12,13 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from neo_tui.core import values
 from neo_tui.core.context import Context
 from neo_tui.core.deployment import STATE_DIR, Deployment, Location
 from neo_tui.core.errors import NeoTuiError, explain
-from neo_tui.core.settings import Settings
+from neo_tui.core.settings import Setting, Settings
 from neo_tui.core.values import Json
 from neo_tui.topics.questions.concepts import Concept
 from neo_tui.topics.questions.embedding import make_grouping
@@ -35,7 +36,14 @@ _POLL_SECONDS = 0.1
 
 
 def _task(deployment: Deployment, counts: Mapping[str, int], concepts: Sequence[Concept]) -> Json:
-    settings = (EMBEDDER, MODEL, MULTILINGUAL, SIMILARITY_THRESHOLD, ENDPOINT_HOST, ENDPOINT_MODEL)
+    settings: tuple[Setting[Any], ...] = (
+        EMBEDDER,
+        MODEL,
+        MULTILINGUAL,
+        SIMILARITY_THRESHOLD,
+        ENDPOINT_HOST,
+        ENDPOINT_MODEL,
+    )
     return {
         "stateDir": str(deployment.state_dir),
         "settings": {setting.key: deployment.settings[setting] for setting in settings},

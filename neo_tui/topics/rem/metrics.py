@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 
 from neo_tui.core.metric import Metric, age_seconds
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import SECOND
+from neo_tui.core.times import HOUR, SECOND
 from neo_tui.topics.rem.chroma_source import SUMMARIES
 from neo_tui.topics.rem.cycles import Cycle, last_attempt
 from neo_tui.topics.rem.graph_source import GRAPH
 from neo_tui.topics.rem.handoff_source import HANDOFF
-from neo_tui.topics.rem.progress import cycle_running_since, sessions_without_node
+from neo_tui.topics.rem.outlook import Outlook
+from neo_tui.topics.rem.progress import cycle_running_since, outlook, sessions_without_node
 from neo_tui.topics.rem.runs_source import RUNS
 
 
@@ -26,7 +27,21 @@ def _summaries(snapshot: Snapshot) -> list[tuple[str, int]]:
     return [("pending", len(found.pending)), ("parked", len(found.parked)), ("digested", len(found.digested))]
 
 
+def _of_outlook(snapshot: Snapshot, measure: Callable[[Outlook], float]) -> float | None:
+    return measure(forecast) if (forecast := outlook(snapshot)) else None
+
+
 METRICS = (
+    Metric(
+        "neo_rem_arrival_rate",
+        "Summaries that arrive in a second, over the last day.",
+        lambda snapshot: _of_outlook(snapshot, lambda forecast: forecast.arrivals_per_hour * SECOND / HOUR),
+    ),
+    Metric(
+        "neo_rem_digestion_rate",
+        "Summaries that REM can digest in a second, by its recent cycles.",
+        lambda snapshot: _of_outlook(snapshot, lambda forecast: forecast.digested_per_hour * SECOND / HOUR),
+    ),
     Metric(
         "neo_rem_cycle_overflow_ratio",
         "Wall clock over cadence, of the newest cycle that was not skipped.",

@@ -2,19 +2,16 @@
 
 from functools import partial
 
-from neo_tui.core.context import Context
-from neo_tui.core.screen import Page, Pane, Query, Screen
+from neo_tui.core.screen import Pane, Query, Screen
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.topics.rem.cycle_views import cycle_page, cycles_listing
-from neo_tui.topics.rem.pipeline_views import pipeline_listing, sessions_listing
-from neo_tui.topics.rem.runs_source import read_cycle
+from neo_tui.topics.rem.cycle_views import cycles_listing
+from neo_tui.topics.rem.links import cycle_query, session_query
+from neo_tui.topics.rem.pipeline_views import backlog_chart, pipeline_listing
+from neo_tui.topics.rem.session_views import sessions_listing
 
 
 def open_cycle(snapshot: Snapshot, run_id: str) -> Query:
-    def read(context: Context) -> Page:
-        return cycle_page(read_cycle(context.deployment, snapshot, run_id), snapshot.settings)
-
-    return Query(f"Cycle {run_id}", read)
+    return cycle_query(run_id)
 
 
 SCREEN = Screen(
@@ -23,6 +20,7 @@ SCREEN = Screen(
     (
         Pane("pipeline", pipeline_listing, has_rows=False),
         Pane("cycles", partial(cycles_listing, with_progress=False), open_cycle),
-        Pane("sessions", sessions_listing),
+        Pane("sessions", sessions_listing, lambda snapshot, session_id: session_query(session_id)),
+        Pane("backlog", backlog_chart, has_rows=False),
     ),
 )

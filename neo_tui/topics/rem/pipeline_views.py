@@ -1,39 +1,49 @@
-"""The five axes of the REM pipeline, and the sessions behind them."""
+"""The REM pipeline at a glance: its counts, what it is doing, and where its backlog is heading."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from neo_tui.core.reading import Reading, State
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
-from neo_tui.core.times import midnight, roughly
-from neo_tui.core.view.model import Block, Cell, Column, Line, Listing, Row, Span, Tone
-from neo_tui.core.view.parts import MOST_ROWS, PRESENT_DAY, field, figure, muted, when
+from neo_tui.core.times import HOUR, roughly
+from neo_tui.core.view.model import Cell, Chart, Line, Listing, Series, Span, Tone
+from neo_tui.core.view.parts import PRESENT_DAY, field, muted, tone_of
 from neo_tui.topics.rem.chroma_source import SUMMARIES
-from neo_tui.topics.rem.cycle_views import cycles_listing, progress_line
+from neo_tui.topics.rem.cycle_views import progress_line
+from neo_tui.topics.rem.cycles import Cycle
 from neo_tui.topics.rem.graph_source import GRAPH
+from neo_tui.topics.rem.growth import growth_of
 from neo_tui.topics.rem.handoff_source import HANDOFF
-from neo_tui.topics.rem.progress import entity_count, rem_task, sessions_without_node
+from neo_tui.topics.rem.outlook import backlog_by_hour
+from neo_tui.topics.rem.progress import (
+    MANUAL_OWNER,
+    cycle_running_since,
+    is_off,
+    is_rems_own,
+    is_stale,
+    outlook,
+    rem_task,
+    sessions_without_node,
+)
 from neo_tui.topics.rem.runs_source import ACTIVE_CALL, RUNS
-from neo_tui.topics.rem.settings import RECENT_LIMIT
-from neo_tui.topics.rem.summaries import CONFLICT_CAP, SessionNodes, Summaries, bare_session_id
-from neo_tui.topics.tasks.model import REM_TASK
+from neo_tui.topics.rem.settings import BATCH_LIMIT, CADENCE
+from neo_tui.topics.rem.summaries import CONFLICT_CAP, Summaries
+from neo_tui.topics.tasks.lease import blocks_others
+from neo_tui.topics.tasks.model import Lease
 from neo_tui.topics.tasks.source import LEASE, TASKS
 
-_SESSION_COLUMNS = (
-    Column("Session", 36),
-    Column("State", 13),
-    Column("Entities", 8, numeric=True),
-    Column("Last active"),
-)
+_CHART_HOURS = 48
 
 
 def _unknown(reading: Reading[Any], now: int, last_good: str = "") -> Span:
     if reading.state in (State.LOADING, State.OFF):
         return muted(reading.why_unknown)
+    if reading.state is State.MISSING and not last_good and not reading.doubt:
+        return muted(f"not seen ({reading.path})")
     if last_good and reading.last_good_at is not None:
-        return Span(
-            f"was {last_good} {roughly(now - reading.last_good_at)} ago; now {reading.why_unknown}", Tone.UNKNOWN
-        )
+        age = roughly(now - reading.last_good_at)
+        return Span(f"was {last_good} {age} ago; now {reading.why_unknown}", Tone.UNKNOWN)
     return Span(reading.why_unknown, Tone.UNKNOWN)
 
 
@@ -44,7 +54,7 @@ def _summaries(summaries: Summaries | None) -> str:
     return f"{summaries.undigested:,} undigested ({split}) · {len(summaries.digested):,} digested"
 
 
-def _axes(snapshot: Snapshot) -> list[Line]:
+def _counts(snapshot: Snapshot) -> list[Line]:
     chroma, graph, handoff, now = snapshot[SUMMARIES], snapshot[GRAPH], snapshot[HANDOFF], snapshot.now
     nodes = [_unknown(graph, now, "" if graph.last_good is None else f"{len(graph.last_good):,}")]
     if graph.value is not None:
@@ -61,30 +71,54 @@ def _axes(snapshot: Snapshot) -> list[Line]:
     ]
 
 
-def _activity(snapshot: Snapshot) -> list[Line]:
-    now, task, lease, call = snapshot.now, rem_task(snapshot), snapshot[LEASE].value, snapshot[ACTIVE_CALL].value
-    progress = progress_line(snapshot)
-    if progress:
-        state = progress[:2]
-    elif snapshot[TASKS].value is None:
-        state = [_unknown(snapshot[TASKS], now)]
-    elif task is None:
-        state = [Span("between cycles")]
-    elif task.last_run_at is not None and task.last_run_at > now:
-        state = [muted("its state at this time is not on record")]
+def _trends(snapshot: Snapshot) -> list[Line]:
+    lines = []
+    if (forecast := outlook(snapshot)) and forecast.pending:
+        lines.append(field("Backlog", forecast.verdict, muted(f"; {forecast.rates}")))
+    if growth := snapshot.memo(growth_of, snapshot[RUNS].value):
+        lines.append(field("Growth", growth.sentence))
+    return lines
+
+
+def _schedule(snapshot: Snapshot) -> Line:
+    task, lease = rem_task(snapshot), snapshot[LEASE].value
+    if progress := progress_line(snapshot):
+        is_manual = lease and lease.task == MANUAL_OWNER
+        return [*progress[:2], muted("; started by hand" if is_manual else "")]
+    if is_off(snapshot):
+        return [
+            Span("REM is off"),
+            muted(f": {(BATCH_LIMIT if snapshot.settings[CADENCE] else CADENCE).variable} is 0"),
+        ]
+    if snapshot[TASKS].value is None:
+        return [_unknown(snapshot[TASKS], snapshot.now)]
+    if task is None:
+        return [muted("its state at this time is not on record" if snapshot.is_past else "it has no REM task")]
+    if task.last_run_at is None:
+        return [Span("it has never started a cycle")]
+    started, cycles = f"{roughly(snapshot.now - task.last_run_at)} ago", snapshot[RUNS].value
+    if task.running and not (cycles and cycles[0].completed_at >= task.last_run_at):
+        return [Span(f"a cycle started {started}, and was cut off", Tone.WARNING)]
+    return [Span(f"between cycles; the last started {started}")]
+
+
+def _lease(snapshot: Snapshot, lease: Lease) -> Line:
+    held = "" if lease.acquired_at is None else f" for {roughly(snapshot.now - lease.acquired_at)}"
+    if not blocks_others(snapshot, lease):
+        cause = "it has expired" if lease.has_expired(snapshot.now) else "its process has exited"
+        effect = muted(f"stale: {cause}, so it blocks nothing")
+    elif is_stale(snapshot, lease):
+        effect = Span("stale, but Neo cannot tell, so REM waits for it", Tone.WARNING)
     else:
-        last = "" if task.last_run_at is None else f"; the last started {roughly(now - task.last_run_at)} ago"
-        state = [Span(f"between cycles{last}")]
-    if lease and lease.owner == REM_TASK and progress and not lease.has_expired(now):
-        state.append(muted("; it holds the lease"))
-        lease = None
-    lines = [field("Orchestrator", *state)]
-    if lease:
-        since = "" if lease.acquired_at is None else f" for {roughly(now - lease.acquired_at)}"
-        effect = "expired" if lease.has_expired(now) else "" if lease.owner == REM_TASK else "REM waits for it"
-        lines.append(
-            field("Lease", f"{lease.owner}{since} ({lease.reason}, pid {lease.pid}) ", Span(effect, Tone.WARNING))
-        )
+        effect = Span("" if is_rems_own(lease) else "REM waits for it")
+    return field("Lease", f"{lease.owner}{held}", muted(f" ({lease.reason}) " if lease.reason else " "), effect)
+
+
+def _activity(snapshot: Snapshot) -> list[Line]:
+    now, lease, call = snapshot.now, snapshot[LEASE].value, snapshot[ACTIVE_CALL].value
+    lines = [field("Orchestrator", *_schedule(snapshot))]
+    if lease and not (is_rems_own(lease) and cycle_running_since(snapshot) is not None):
+        lines.append(_lease(snapshot, lease))
     if call:
         since = "" if call.started_at is None else f", {roughly(now - call.started_at)}"
         stale = muted(", left over" if call.is_left_over(snapshot[RUNS].value or ()) else "")
@@ -94,51 +128,26 @@ def _activity(snapshot: Snapshot) -> list[Line]:
 
 
 def pipeline_listing(snapshot: Snapshot) -> Listing:
-    notes: list[Cell] = [*_axes(snapshot), *_activity(snapshot)]
+    notes: list[Cell] = [*_counts(snapshot), *_activity(snapshot), *_trends(snapshot)]
     return Listing("Pipeline", notes=notes, status=[Span("counts are "), PRESENT_DAY] if snapshot.is_past else "")
 
 
-def _session_rows(summaries: Summaries | None, nodes: SessionNodes | None, today: int) -> tuple[list[Row], int]:
-    """What needs attention comes first, then the newest."""
-    listed: list[tuple[str | None, Span, int | None]] = []
-    if summaries:
-        lost, digested = Span("HAS NO NODE", Tone.CRITICAL), Span("digested", Tone.OK)
-        done = [
-            (each, digested if nodes is None or bare_session_id(each or "") in nodes else lost, at)
-            for each, at in reversed(summaries.digested)
-        ]
-        listed += [session for session in done if session[1] is lost]
-        listed += [(each, Span("pending"), at) for each, at in summaries.pending]
-        listed += [(each, Span("parked", Tone.WARNING), at) for each, at in summaries.parked]
-        listed += [session for session in done if session[1] is digested]
-    elif nodes:
-        listed += [(each, muted("has a node"), None) for each in nodes]
-
-    def entities(session: str) -> Span:
-        count = None if nodes is None else nodes.get(bare_session_id(session))
-        return Span("-", Tone.MUTED, -1) if nodes is not None and count is None else figure(count)
-
-    rows = [
-        Row(session or "?", (session or "?", state, entities(session or ""), when(at, today)))
-        for session, state, at in listed[:MOST_ROWS]
-    ]
-    return rows, len(listed)
+def _backlog_series(summaries: Summaries, cycles: Sequence[Cycle], start: int) -> list[Series]:
+    return [Series("pending", backlog_by_hour(summaries, cycles, start, _CHART_HOURS))]
 
 
-def sessions_listing(snapshot: Snapshot) -> Listing:
-    rows, total = snapshot.memo(_session_rows, snapshot[SUMMARIES].value, snapshot[GRAPH].value, midnight(snapshot.now))
-    status = [muted(f"first {MOST_ROWS:,} of {total:,} " if total > MOST_ROWS else "")] + [
-        PRESENT_DAY
-    ] * snapshot.is_past
-    empty = muted("Unknown" if snapshot[SUMMARIES].value is None else "No session has a summary yet")
-    return Listing("Sessions", _SESSION_COLUMNS, rows, empty=empty, status=status)
-
-
-def rem_text(snapshot: Snapshot, session_id: str | None) -> list[Block]:
-    blocks: list[Block] = [pipeline_listing(snapshot)]
-    if session_id is not None:
-        blocks.append(field("Entities", figure(entity_count(snapshot, session_id)), muted(f" for {session_id}")))
-    blocks.append(cycles_listing(snapshot, snapshot.settings[RECENT_LIMIT], with_progress=False))
-    if missing := sessions_without_node(snapshot):
-        blocks.append(Listing("Digested without a node", notes=missing))
-    return blocks
+def backlog_chart(snapshot: Snapshot) -> Chart | Listing:
+    """It rises while summaries arrive faster than they are digested."""
+    summaries, cycles, forecast = snapshot[SUMMARIES].value, snapshot[RUNS].value, outlook(snapshot)
+    if summaries is None or not cycles:
+        return Listing("Backlog", notes=[muted("It takes summaries and cycles to draw it")])
+    start = (snapshot.now // HOUR + 1 - _CHART_HOURS) * HOUR
+    return Chart(
+        "Backlog",
+        start,
+        HOUR,
+        snapshot.memo(_backlog_series, summaries, cycles, start),
+        status=muted(forecast.rates) if forecast else "",
+        least_top=snapshot.settings[BATCH_LIMIT],
+        tone=tone_of(snapshot, "rem.backlog"),
+    )

@@ -1,6 +1,7 @@
 """The `rem` and `cycle` commands, and their MCP tools."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NotRequired, cast
 
 from typing_extensions import TypedDict
@@ -12,15 +13,31 @@ from neo_tui.core.report import SECTION_ROWS, Answer, Section, report
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import iso, iso_or_none
 from neo_tui.core.values import Json
+from neo_tui.core.view.model import Block, Line, Listing, Span, Tone
+from neo_tui.core.view.parts import field, muted
 from neo_tui.topics.rem.chroma_source import SUMMARIES
-from neo_tui.topics.rem.cycle_views import cycle_page, cycles_listing
+from neo_tui.topics.rem.cycle_page import cycle_page
+from neo_tui.topics.rem.cycle_views import cycles_listing
 from neo_tui.topics.rem.cycles import parse_cycle
 from neo_tui.topics.rem.graph_source import GRAPH
+from neo_tui.topics.rem.growth import Growth, growth_of
 from neo_tui.topics.rem.handoff_source import HANDOFF
-from neo_tui.topics.rem.pipeline_views import pipeline_listing, rem_text
-from neo_tui.topics.rem.progress import cadence_ms, cycle_running_since, entity_count, sessions_without_node
+from neo_tui.topics.rem.outlook import Outlook
+from neo_tui.topics.rem.pipeline_views import pipeline_listing
+from neo_tui.topics.rem.progress import (
+    cadence_ms,
+    cycle_running_since,
+    is_stale,
+    outlook,
+    sessions_without_node,
+)
 from neo_tui.topics.rem.runs_source import ACTIVE_CALL, RUNS, read_cycle
+from neo_tui.topics.rem.session_views import edges_line
 from neo_tui.topics.rem.settings import OVERFLOW_THRESHOLD, RECENT_LIMIT
+from neo_tui.topics.rem.story import sessions_matching, story_of, why_no_story
+from neo_tui.topics.rem.summaries import bare_session_id
+from neo_tui.topics.tasks.lease import LEASE_SOURCES
+from neo_tui.topics.tasks.model import Lease
 from neo_tui.topics.tasks.source import LEASE, TASKS
 
 
@@ -49,6 +66,21 @@ class SessionEntitiesJson(TypedDict):
     entityCount: int | None
 
 
+class OutlookJson(TypedDict):
+    arrivalsPerHour: float
+    digestedPerHour: float
+    clearsInMs: int | None
+    """Null when the backlog will not clear."""
+
+
+class GrowthJson(TypedDict):
+    beforeMs: int
+    afterMs: int
+    causes: list[str]
+    """`model`, `size`, `count` or `phase`, the strongest first."""
+    explanation: str
+
+
 class RemJson(TypedDict):
     undigested: int | None
     pending: int | None
@@ -61,6 +93,9 @@ class RemJson(TypedDict):
     activeCall: Json | None
     cycleInProgress: CycleInProgressJson | None
     lease: LeaseJson | None
+    leaseIsStale: bool | None
+    outlook: OutlookJson | None
+    growth: GrowthJson | None
     perSession: NotRequired[SessionEntitiesJson]
 
 
@@ -71,9 +106,46 @@ class CycleJson(TypedDict):
     phaseTotalsMs: dict[str, int]
 
 
-def rem_document(snapshot: Snapshot, session_id: str | None) -> RemJson:
+def _in_progress(snapshot: Snapshot) -> CycleInProgressJson | None:
+    if (since := cycle_running_since(snapshot)) is None:
+        return None
+    return {"startedAt": iso(since), "cadenceUsed": (snapshot.now - since) / cadence_ms(snapshot)}
+
+
+def _lease(lease: Lease) -> LeaseJson:
+    return {
+        "owner": lease.owner,
+        "reason": lease.reason,
+        "acquiredAt": iso_or_none(lease.acquired_at),
+        "expiresAt": iso_or_none(lease.expires_at),
+    }
+
+
+def _outlook(forecast: Outlook) -> OutlookJson:
+    return {
+        "arrivalsPerHour": round(forecast.arrivals_per_hour, 2),
+        "digestedPerHour": round(forecast.digested_per_hour, 2),
+        "clearsInMs": forecast.clears_in_ms,
+    }
+
+
+def _growth(growth: Growth) -> GrowthJson:
+    return {
+        "beforeMs": round(growth.before.cycle_ms),
+        "afterMs": round(growth.after.cycle_ms),
+        "causes": list(growth.causes),
+        "explanation": growth.sentence,
+    }
+
+
+def rem_document(snapshot: Snapshot) -> RemJson:
     summaries, nodes, cycles = snapshot[SUMMARIES].value, snapshot[GRAPH].value, snapshot[RUNS].value
-    call, lease, since = snapshot[ACTIVE_CALL].value, snapshot[LEASE].value, cycle_running_since(snapshot)
+    call, lease, forecast, growth = (
+        snapshot[ACTIVE_CALL].value,
+        snapshot[LEASE].value,
+        outlook(snapshot),
+        growth_of(cycles),
+    )
     recent: list[RecentCycleJson] = [
         {
             "runId": cycle.run_id,
@@ -84,7 +156,7 @@ def rem_document(snapshot: Snapshot, session_id: str | None) -> RemJson:
         }
         for cycle in (cycles or ())[: snapshot.settings[RECENT_LIMIT]]
     ]
-    document: RemJson = {
+    return {
         "undigested": summaries.undigested if summaries else None,
         "pending": len(summaries.pending) if summaries else None,
         "parked": len(summaries.parked) if summaries else None,
@@ -94,21 +166,32 @@ def rem_document(snapshot: Snapshot, session_id: str | None) -> RemJson:
         "topologyConflicts": snapshot[HANDOFF].value,
         "recentCycles": None if cycles is None else recent,
         "activeCall": call.entry if call else None,
-        "cycleInProgress": {"startedAt": iso(since), "cadenceUsed": (snapshot.now - since) / cadence_ms(snapshot)}
-        if since
-        else None,
-        "lease": None
-        if lease is None
-        else {
-            "owner": lease.owner,
-            "reason": lease.reason,
-            "acquiredAt": iso_or_none(lease.acquired_at),
-            "expiresAt": iso_or_none(lease.expires_at),
-        },
+        "cycleInProgress": _in_progress(snapshot),
+        "lease": _lease(lease) if lease else None,
+        "leaseIsStale": is_stale(snapshot, lease) if lease else None,
+        "outlook": _outlook(forecast) if forecast else None,
+        "growth": _growth(growth) if growth else None,
     }
-    if session_id is not None:
-        document["perSession"] = {"sessionId": session_id, "entityCount": entity_count(snapshot, session_id)}
-    return document
+
+
+def _per_session(snapshot: Snapshot, given: str) -> tuple[SessionEntitiesJson, Line, list[str]]:
+    """Its key in Neo's shape, its line of text, and its problems. Neo counts 0 for a session that it does not know."""
+    if len(matches := sessions_matching(snapshot, given)) != 1:
+        problem = why_no_story(snapshot, given, matches)
+        count = 0 if snapshot.has(GRAPH) and not matches else None
+        return {"sessionId": given, "entityCount": count}, field("Entities", Span(problem, Tone.UNKNOWN)), [problem]
+    story = story_of(snapshot, matches[0])
+    shown_id = given if bare_session_id(given) == story.session_id else story.session_id
+    line = [*edges_line(snapshot, story), muted(f" for {story.session_id}")]
+    return {"sessionId": shown_id, "entityCount": story.edges.total if story.edges else None}, line, []
+
+
+def _with_evidence_on_the_lease(context: Context, snapshot: Snapshot) -> Snapshot:
+    """Heartbeats and logs can show that its holder is dead. They are read apart, as their absence is no problem."""
+    if not snapshot.has(LEASE):
+        return snapshot
+    evidence = context.read(*(source for source in LEASE_SOURCES if source not in snapshot.readings))
+    return replace(snapshot, readings={**evidence.readings, **snapshot.readings})
 
 
 @report(
@@ -116,13 +199,27 @@ def rem_document(snapshot: Snapshot, session_id: str | None) -> RemJson:
     tool="get_rem_pipeline_state",
     sources=[SUMMARIES, GRAPH, HANDOFF, RUNS, ACTIVE_CALL, TASKS, LEASE],
     fields=[
-        Field("session", kinds.TEXT, "Also count this session's entities", mcp_name="sessionId"),
+        Field(
+            "session",
+            kinds.TEXT,
+            "Also count this session's entities; the start of its id is enough",
+            mcp_name="sessionId",
+        ),
         Field("limit", kinds.WHOLE, "How many cycles to list", setting=RECENT_LIMIT),
     ],
 )
 def rem(context: Context, snapshot: Snapshot, session: str | None) -> Answer[RemJson]:
     """Show the REM pipeline's counts and its recent cycles."""
-    return Answer(rem_document(snapshot, session), lambda: rem_text(snapshot, session))
+    snapshot = _with_evidence_on_the_lease(context, snapshot)
+    document, problems = rem_document(snapshot), list[str]()
+    blocks: list[Block] = [pipeline_listing(snapshot)]
+    if session is not None:
+        document["perSession"], line, problems = _per_session(snapshot, session)
+        blocks.append(line)
+    blocks.append(cycles_listing(snapshot, snapshot.settings[RECENT_LIMIT], with_progress=False))
+    if missing := sessions_without_node(snapshot):
+        blocks.append(Listing("Digested without a node", notes=missing))
+    return Answer(document, lambda: blocks, problems=problems)
 
 
 @report(

@@ -17,9 +17,9 @@ _RETENTION = kinds.numeric("number", _retention)
 
 CADENCE = Setting(
     "rem.cadence",
-    kinds.DURATION,
+    kinds.DURATION_OR_OFF,
     HOUR,
-    "The time between cycles, until a run file states its own",
+    "The time between cycles, until a run file states its own; 0 means that REM is off",
     "NEO_ORCHESTRATOR_DREAM_INTERVAL_MS",
 )
 OVERFLOW_THRESHOLD = Setting(
@@ -33,15 +33,24 @@ RETENTION_LIMIT = Setting(
     "rem.keep", _RETENTION, 200, "How many run files a prune keeps; 0 keeps all", "NEO_REM_RUN_RETENTION_LIMIT"
 )
 RECENT_LIMIT = Setting("rem.limit", kinds.WHOLE, 5, "How many cycles `rem` lists", "NEO_REM_RUN_RECENT_LIMIT")
-BATCH_LIMIT = Setting("rem.batch", kinds.WHOLE, 10, "How many sessions one cycle takes", "NEO_REM_SLEEP_BATCH_LIMIT")
+BATCH_LIMIT = Setting(
+    "rem.batch",
+    kinds.COUNT,
+    10,
+    "How many sessions one cycle takes; 0 means that REM is off",
+    "NEO_REM_SLEEP_BATCH_LIMIT",
+)
 REM_STALLED_AFTER = Setting(
     "rem.stalled_after",
-    kinds.DURATION,
+    kinds.DURATION_OR_OFF,
     6 * HOUR,
-    "How long REM may digest nothing while sessions wait",
+    "How long REM may digest nothing while sessions wait; 0 allows any time",
     "NEO_REM_CONSOLIDATION_STALL_THRESHOLD_MS",
 )
 BACKLOG_BATCHES = Setting("rem.backlog_batches", kinds.WHOLE, 6, "How many pending batches make a backlog")
+STUCK_AFTER_CYCLES = Setting(
+    "rem.stuck_after_cycles", kinds.WHOLE, 3, "In how many cycles a session must fail to be stuck"
+)
 FORECAST_CYCLES = Setting("rem.forecast_cycles", kinds.WHOLE, 12, "How many cycles the forecast looks back, and ahead")
 SESSION_COLLECTION = Setting(
     "rem.collection",

@@ -1,0 +1,44 @@
+"""The `collections` key of `health`."""
+
+from typing_extensions import TypedDict
+
+from neo_tui.core.report import json_key
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.source import Source
+from neo_tui.topics.store.collections_source import COLLECTIONS
+from neo_tui.topics.store.fence_sources import FREEZES, QUARANTINES, Fences
+from neo_tui.topics.store.views import STORE_SOURCES, fence_on
+
+
+class CollectionJson(TypedDict):
+    name: str
+    rows: int
+    missingVectors: int | None
+    """At least this many. Null where the index files cannot be read, as through a server."""
+    dimension: int | None
+    leftover: str | None
+    """`shadow`, `failed-shadow`, `parking` or `test`, for a collection that Neo does not serve."""
+    quarantined: bool | None
+    frozen: bool | None
+
+
+def _is_fenced(snapshot: Snapshot, source: Source[Fences], name: str) -> bool | None:
+    return fence_on(snapshot, source, name) is not None if snapshot.has(source) else None
+
+
+@json_key("health", "collections", sources=STORE_SOURCES)
+def collections(snapshot: Snapshot) -> list[CollectionJson] | None:
+    if not snapshot.has(COLLECTIONS):
+        return None
+    return [
+        {
+            "name": collection.name,
+            "rows": collection.rows,
+            "missingVectors": collection.missing_vectors,
+            "dimension": collection.dimension,
+            "leftover": collection.leftover,
+            "quarantined": _is_fenced(snapshot, QUARANTINES, collection.name),
+            "frozen": _is_fenced(snapshot, FREEZES, collection.name),
+        }
+        for collection in snapshot.need(COLLECTIONS)
+    ]

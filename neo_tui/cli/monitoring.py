@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,6 +14,7 @@ from neo_tui.cli.options import Invocation, common_options
 from neo_tui.cli.output import emit
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import UsageError
+from neo_tui.core.settings import Setting
 from neo_tui.core.view.settings import ASCII, THEME
 from neo_tui.topics.investigation.settings import SHOW_CALLERS
 
@@ -43,11 +45,13 @@ def _run_monitor(deployment: Deployment, operator: str, cleanup: ExitStack) -> i
     feed.start(panes_only=True)
     cleanup.callback(feed.stop)
 
+    from neo_tui.topics.fleet.panes import SCREEN as FLEET
     from neo_tui.ui.app import MonitorApp
     from neo_tui.ui.terminal import run_in_terminal
 
     try:
-        app = MonitorApp(feed, CATALOGUE.screens, CATALOGUE.actions, CATALOGUE.rules)
+        only = FLEET if deployment.is_fleet_only else None
+        app = MonitorApp(feed, CATALOGUE.screens, CATALOGUE.actions, CATALOGUE.rules, only_screen=only)
     finally:
         gc.freeze()
         gc.enable()
@@ -61,7 +65,8 @@ def _run_monitor(deployment: Deployment, operator: str, cleanup: ExitStack) -> i
 @common_options
 def watch(invocation: Invocation, theme: str | None, ascii_only: bool | None, callers: bool | None) -> int:
     """Open the live monitor. This is what `neo-tui` alone does."""
-    return open_monitor(invocation, invocation.locate({THEME: theme, ASCII: ascii_only, SHOW_CALLERS: callers}))
+    settings: dict[Setting[Any], object] = {THEME: theme, ASCII: ascii_only, SHOW_CALLERS: callers}
+    return open_monitor(invocation, invocation.locate(settings, or_fleet=True))
 
 
 @click.command()

@@ -46,14 +46,19 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         """The feed has a newer snapshot."""
 
     def __init__(
-        self, feed: Feed, screens: Sequence[Screen], actions: Sequence[Action[Any]] = (), rules: Sequence[Rule] = ()
+        self,
+        feed: Feed,
+        screens: Sequence[Screen],
+        actions: Sequence[Action[Any]] = (),
+        rules: Sequence[Rule] = (),
+        only_screen: Screen | None = None,
     ) -> None:
-        """Raises `UsageError` if the config file's `[keys]` cannot be used."""
+        """`only_screen` is for a machine with no deployment of its own. Raises `UsageError` for a bad `[keys]`."""
         super().__init__(css_path=style_sheets())
         settings = feed.deployment.settings
         self.feed = feed
-        self.navigator = Navigator(feed, screens)
-        self.menu = Menu(feed, self.navigator, actions)
+        self.navigator = Navigator(feed, [only_screen] if only_screen else screens)
+        self.menu = Menu(feed, self.navigator, screens, actions)
         self._rules = rules
         self._alerts = Alerts()
         self._last_input_at = feed.present.now
@@ -75,7 +80,7 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         return [*super().get_line_filters(), *self._own_filters]
 
     async def on_mount(self) -> None:
-        await AwaitMount(self, [self.main])  # so that the first frame has data
+        await AwaitMount(self.main, [self.main])  # so that the first frame has data
         self.feed.on_change = self._post_change
         # After `fg` the terminal is blank, and Textual would send only the cells that change.
         self.app_resume_signal.subscribe(self, lambda app: self.refresh())
@@ -95,7 +100,7 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         self._is_change_posted = False
         if self.feed.crash:
             raise self.feed.crash
-        news = self._alerts.news(self.feed.present)
+        news = [] if self.feed.deployment.is_fleet_only else self._alerts.news(self.feed.present)
         for alert in news:
             notify(self, alert.message, "error", title="Critical now" if self.feed.snapshot.is_past else "Critical")
         if news:

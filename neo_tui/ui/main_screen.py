@@ -219,7 +219,7 @@ class MainScreen(screen.Screen[None], inherit_bindings=False):
         self.end_filtering()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if self._filter and event.screen_offset not in self._filter.region:
+        if self._filter and not self._filter.region.contains(*event.screen_offset):
             self.end_filtering()
 
     def end_filtering(self) -> bool:

@@ -7,7 +7,7 @@ from neo_tui.core.action import Action
 from neo_tui.core.feed import Feed
 from neo_tui.core.keys import KEYS
 from neo_tui.core.screen import Screen
-from neo_tui.ui.commands import ACT, MOVE, Command, all_commands, page_command
+from neo_tui.ui.commands import ACT, MOVE, SCREENS, TIME, Command, all_commands, page_command, screen_command
 from neo_tui.ui.keymap import rebound
 from neo_tui.ui.navigator import Navigator
 
@@ -15,11 +15,16 @@ from neo_tui.ui.navigator import Navigator
 class Menu:
     """The commands with the operator's keys, and those of them that the footer, the help and the palette list."""
 
-    def __init__(self, feed: Feed, navigator: Navigator, actions: Sequence[Action[Any]]) -> None:
+    def __init__(
+        self, feed: Feed, navigator: Navigator, screens: Sequence[Screen], actions: Sequence[Action[Any]]
+    ) -> None:
         """Raises `UsageError` if the config file's `[keys]` cannot be used."""
-        commands = rebound(all_commands(navigator.screens, actions), feed.deployment.settings[KEYS])
+        commands = rebound(all_commands(screens, actions), feed.deployment.settings[KEYS])
+        if feed.deployment.is_fleet_only:  # the same config file still holds, so this comes after the rebinding
+            tabs = {screen_command(screen).id for screen in navigator.screens}
+            commands = [each for each in commands if each.group not in (ACT, TIME, SCREENS) or each.id in tabs]
         self.commands = {command.id: command for command in commands}
-        self.actions = {action.name: action for action in actions}
+        self.actions = {action.name: action for action in actions if action.name in self.commands}
         self._feed = feed
         self._navigator = navigator
 

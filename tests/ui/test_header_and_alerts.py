@@ -1,10 +1,15 @@
 """The header never says OK without knowing, and bad news rings once, whatever time is on show."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from neo_tui.core.finding import Finding, Level
+from neo_tui.core.keys import KEYS
 from neo_tui.core.times import HOUR, MINUTE
 from neo_tui.core.view.model import Span
+from neo_tui.ui.app import MonitorApp
+from tests.support.app import operating
 from tests.support.neo import NOW
 from tests.ui.zoo import ESCAPED
 
@@ -151,3 +156,18 @@ async def test_an_unattended_clock_drops_its_seconds_until_the_next_key(zoo):
         assert "live 12:06 UTC" in operator.lines[0]
         await operator.press("1")
         assert "live 12:06:00 UTC" in operator.lines[0]
+
+
+async def test_a_bundle_never_passes_for_a_live_deployment(zoo):
+    async with zoo.open(bundle=SimpleNamespace(path="incident.neo", at=NOW)) as operator:
+        assert "OK  BUNDLE of 2026-12-01 12:00:00 UTC" in operator.lines[0]
+
+
+async def test_with_no_deployment_of_its_own_there_is_one_tab_and_no_level_rewind_or_action(zoo):
+    feed = zoo.app({KEYS.key: {"feed": ("f",), "screen_animals": ("A",)}}, is_fleet_only=True).feed
+    async with operating(MonitorApp(feed, zoo.screens, zoo.actions, only_screen=zoo.screens[-1])) as operator:
+        await operator.press("1", "A", "[", "f")
+        assert operator.lines[1].strip() == "3[Gate]"
+        assert "OK" not in operator.lines[0]
+        assert operator.feed.destination is None
+        assert operator.toasts == []

@@ -138,3 +138,14 @@ async def test_a_repeating_query_rests_under_another_page_and_then_goes_on(zoo):
         assert [worker for worker in operator.app.workers if worker.is_running] == []
         await operator.press("escape")
         assert len(operator.feed.under_way) == 1
+
+
+async def test_a_repeating_query_that_hangs_stops_saying_that_it_follows(zoo):
+    async with zoo.open() as operator:
+        operator.feed.is_held = True
+        await operator.press(*TO_THE_TAIL)
+        await next_repeat(operator)
+        assert "following" in operator.lines[2]
+        zoo.now += 10_000
+        await operator.refresh()
+        assert "as of 12:00:00" in operator.lines[2]

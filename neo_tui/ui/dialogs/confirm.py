@@ -180,7 +180,7 @@ class ConfirmDialog(Dialog[Outcome]):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         """Enter leads to the next line, and after the last to the confirming button. It skips an optional note."""
-        position = [each.line for each in self._lines].index(event.input)
+        position = next(index for index, each in enumerate(self._lines) if each.line is event.input)
         later = (each.line for each in self._lines[position + 1 :] if each.field != OPTIONAL_NOTE)
         if not (following := next(later, self._confirm)).disabled:
             self.set_focus(following)

@@ -20,6 +20,7 @@ from neo_tui.ui.views.view import View
 from neo_tui.ui.widgets.pane import PaneView
 
 _PROGRESS_WIDTH = 30
+_LATE_AFTER = 5 * SECOND
 
 
 class PageView(View):
@@ -64,9 +65,10 @@ class PageView(View):
             return [*bar, muted("  Esc stops")]
         if self._page is None or not self._is_dated:
             return []
-        if self._query and self._query.repeat_ms and not self._problem:
-            return [muted("paused" if self._is_paused else "following")]
-        return [Span(f"as of {clock_time(self._made_at, self._feed.present.now)}", Tone.MUTED)]
+        present, repeat_ms = self._feed.present.now, self._query and self._query.repeat_ms
+        if repeat_ms and not (self._problem or self._is_paused) and present - self._made_at <= repeat_ms + _LATE_AFTER:
+            return [muted("following")]
+        return [muted(f"as of {clock_time(self._made_at, present)}")]
 
     def text_to_copy(self) -> str | None:
         """The id of what the page is about. A row's own id is on the page that the row opens."""

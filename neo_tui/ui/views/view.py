@@ -68,7 +68,7 @@ class View(Widget):
 
     def destination(self, snapshot: Snapshot) -> Destination | None:
         """Where Enter leads. A row that leads nowhere opens a page with its cells uncut."""
-        return self.current and (self.current.destination() or _uncut_row(self.current))
+        return (self.current.destination() or _uncut_row(self.current)) if self.current else None
 
     def focus_pane(self, pane: PaneView | None = None) -> None:
         """Make it current and give it the focus. By default, the focus goes back to the current pane."""
@@ -85,7 +85,7 @@ class View(Widget):
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         """Following the focus itself would not do: Textual also moves that whenever a widget is hidden."""
-        self.focus_pane(next((pane for pane in self.panes if event.screen_offset in pane.region), None))
+        self.focus_pane(next((pane for pane in self.panes if pane.region.contains(*event.screen_offset)), None))
 
 
 def _uncut_row(pane: PaneView) -> Page | None:

@@ -62,7 +62,7 @@ class Header(LineView):
         self._nameplate: tuple[int, Line] | None = None
 
     def show(self, moment: Moment) -> None:
-        self.set_class(moment.shown.is_past, "-past")
+        self.set_class(moment.shown.is_past or self._deployment.bundle is not None, "-past")
         self._state = [Span(" "), *self._levels(moment), Span("  "), *self._time(moment), Span(" ")]
         self.redraw()
 
@@ -75,7 +75,9 @@ class Header(LineView):
 
     def _levels(self, moment: Moment) -> Line:
         """The past must never hide what is happening now."""
-        if moment.is_rewound and not moment.present.is_past:
+        if self._deployment.is_fleet_only:  # each row of the fleet has a level of its own
+            return []
+        if moment.is_rewound and not (moment.present.is_past or self._deployment.bundle):
             return [muted("now "), _level(moment.present), muted(" · then "), _level(moment.shown)]
         return [_level(moment.present if moment.is_paused else moment.shown)]
 
@@ -84,6 +86,8 @@ class Header(LineView):
         if moment.is_rewound:
             away = moment.present.now - at
             return [Span(f"{'REWOUND' if away >= 0 else 'AHEAD'} {roughly(abs(away))} to {zoned(at)}", Tone.STRONG)]
+        if self._deployment.bundle:
+            return [Span(f"BUNDLE of {zoned(at)}", Tone.STRONG)]
         if moment.shown.is_past:
             return [Span(f"AS OF {zoned(at)}", Tone.STRONG)]
         clock = stamp(at)[11:16] if moment.is_unattended and not moment.is_paused else stamp(at)[11:]

@@ -95,7 +95,8 @@ class Breadcrumb(LinkRow[Trail]):
         *earlier, last = [clean(shorten(title, _LONGEST_CRUMB)) for title in self.state.titles] or [""]
         crumbs = [_link(f"app.choose_step({depth})", (title, _BRIGHT)) for depth, title in enumerate(earlier, 1)]
         crumbs.append(Content.styled(last, "bold"))
-        separator, left_out = Content.styled(_SEPARATOR, _QUIET), []
+        separator = Content.styled(_SEPARATOR, _QUIET)
+        left_out: list[Content] = []
         while len(crumbs) > 1 and 1 + separator.join([*left_out, *crumbs]).cell_length > room:
             left_out, crumbs = [Content.styled("…", _QUIET)], crumbs[1:]
         trail = Content(" ") + separator.join([*left_out, *crumbs])

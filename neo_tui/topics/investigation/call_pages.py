@@ -1,6 +1,7 @@
 """The call browser, and the page of one call."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from neo_tui.core.context import Context
@@ -22,7 +23,7 @@ from neo_tui.topics.investigation.table import CallTable, Position
 PAGE_CALLS = 100
 RANGES = (HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY)
 
-_LONGER_RANGES = (*RANGES, 365 * DAY, 3650 * DAY)
+_BROWSER_RANGES = (10 * MINUTE, *RANGES, 365 * DAY, 3650 * DAY)
 _DURATIONS = (None, 100, SECOND, 10 * SECOND, MINUTE)
 _MOST_BESIDE = 200
 _NEAR = 5 * MINUTE
@@ -39,10 +40,10 @@ def callers_key(callers: Callers, with_others: Callable[[Callers], Destination])
 
 def zoom_keys(length: int, ranges: tuple[int, ...], to: Callable[[int, str | None], Destination]) -> Iterator[PageKey]:
     """`to` is given the next shorter or longer range, and the selection."""
-    shorter = max((each for each in ranges if each < length), default=None)
-    longer = min((each for each in ranges if each > length), default=None)
-    yield PageKey("plus", roughly(shorter or length), lambda selected: to(shorter, selected) if shorter else None)
-    yield PageKey("minus", roughly(longer or length), lambda selected: to(longer, selected) if longer else None)
+    if shorter := max((each for each in ranges if each < length), default=0):
+        yield PageKey("plus", roughly(shorter), partial(to, shorter))
+    if longer := min((each for each in ranges if each > length), default=0):
+        yield PageKey("minus", roughly(longer), partial(to, longer))
 
 
 class Browser(NamedTuple):
@@ -108,7 +109,7 @@ class Browser(NamedTuple):
             yield PageKey("o", "All tools", lambda _: self._refiltered(tool=None))
         tail = "Stop" if self.is_tailing else "Follow"
         yield PageKey("F", tail, lambda _: self._refiltered(is_tailing=not self.is_tailing, end=None))
-        yield from zoom_keys(self.length, _LONGER_RANGES, lambda length, _: self._refiltered(length=length))
+        yield from zoom_keys(self.length, _BROWSER_RANGES, lambda length, _: self._refiltered(length=length))
 
 
 def call_query(call_id: str, callers: Callers | None = None) -> Query:

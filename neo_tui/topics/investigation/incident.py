@@ -1,5 +1,6 @@
 """An incident: something that went wrong for a time, as the logs show it afterwards."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from itertools import groupby
@@ -55,8 +56,8 @@ class Incident(NamedTuple):
     def period(self) -> Period:
         return Period(self.started_at, self.ended_at)
 
-    def is_like(self, other: "Incident") -> bool:
-        return self.kind is other.kind and (self.subjects == other.subjects or bool(self.subjects & other.subjects))
+    def is_about(self, kind: Kind, subjects: frozenset[str]) -> bool:
+        return self.kind is kind and (self.subjects == subjects or bool(self.subjects & subjects))
 
 
 class Incidents(NamedTuple):
@@ -70,7 +71,17 @@ class Incidents(NamedTuple):
     sees_restarts: bool = True
 
     def earlier(self, incident: Incident) -> list[Incident]:
-        return [other for other in self.found if other.started_at < incident.started_at and other.is_like(incident)]
+        before = (other for other in self.found if other.started_at < incident.started_at)
+        return [other for other in before if incident.is_about(other.kind, other.subjects)]
+
+    def count_earlier(self) -> dict[str, int]:
+        """For every incident, by its key, in one pass: a restart loop makes thousands."""
+        seen: Counter[tuple[Kind, frozenset[str]]] = Counter()
+        counts = {}
+        for incident in reversed(self.found):
+            counts[incident.key] = sum(count for about, count in seen.items() if incident.is_about(*about))
+            seen[incident.kind, incident.subjects] += 1
+        return counts
 
     def regression_behind(self, stall: Incident) -> Incident | None:
         """The regression that the suspect's tool was in when it hung."""

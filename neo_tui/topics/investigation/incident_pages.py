@@ -1,6 +1,7 @@
 """The list of incidents, and the page of one."""
 
 from dataclasses import replace
+from functools import partial
 
 from neo_tui.core.context import Context
 from neo_tui.core.screen import Destination, Page, PageKey, Query, Rewind
@@ -38,6 +39,11 @@ def stall_query() -> Query:
     return Query("Stall", run)
 
 
+def _opened(incidents: Incidents, callers: Callers, incident: Incident) -> Query:
+    """It reads nothing. As a query, the page is built when it is opened, and not with each row."""
+    return Query(incident.summary, lambda _: incident_page(incident, incidents, callers))
+
+
 def _rewind_key(incidents: Incidents) -> PageKey:
     def rewind(selected: str | None) -> Destination | None:
         return next((Rewind(each.worst_at) for each in incidents.found if each.key == selected), None)
@@ -51,12 +57,12 @@ def _list_page(incidents: Incidents, length: int, callers: Callers) -> Page:
         *zoom_keys(length, _RANGES, lambda other, _: incidents_query(other, callers)),
         callers_key(callers, lambda others: incidents_query(length, others)),
     ]
-    listing = incidents_listing(incidents, callers, lambda incident: incident_page(incident, incidents, callers))
+    listing = incidents_listing(incidents, callers, partial(_opened, incidents, callers))
     return Page("Incidents", [listing], keys=keys)
 
 
 def _earlier_page(like_it: Incidents, incidents: Incidents, callers: Callers) -> Page:
-    listing = incidents_listing(like_it, callers, lambda incident: incident_page(incident, incidents, callers))
+    listing = incidents_listing(like_it, callers, partial(_opened, incidents, callers))
     return Page("Earlier", [replace(listing, title="Earlier ones like it")], keys=[_rewind_key(like_it)])
 
 

@@ -46,10 +46,12 @@ def _rows(
     callers: Callers,
     opens: Callable[[Incident], Destination] | None = None,
 ) -> LazyRows:
+    earlier = incidents.count_earlier()
+
     def row(incident: Incident) -> Row:
         lasted = (incident.ended_at or incidents.now) - incident.started_at
         length = Span("ongoing", _tone(incident), lasted) if incident.ended_at is None else figure(lasted, roughly)
-        counts = (incident.victim_count, len(incidents.earlier(incident)))
+        counts = (incident.victim_count, earlier[incident.key])
         cells: list[Cell] = [
             when(incident.started_at, incidents.now),
             Span("", rank=0) if incident.kind is Kind.RESTART else length,

@@ -3,6 +3,8 @@
 import json
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 
 from typing_extensions import TypedDict
 
@@ -76,19 +78,13 @@ def _csv_lines(calls: Iterable[Call], callers: Callers) -> Iterator[str]:
         yield csv_line(({**call_document(call, callers), "argsShape": call.shape}).values())
 
 
-def _paged(table: CallTable, wanted: CallFilter, limit: int) -> Iterator[Call]:
-    before = None
-    while limit > 0 and (calls := table.page(wanted, min(limit, PAGE_ROWS), before)):
-        yield from calls
-        limit, before = limit - len(calls), (calls[-1].started_at, calls[-1].rowid)
-
-
 def _followed(context: Context, table: CallTable, wanted: CallFilter, limit: int) -> Iterator[Call]:
     tail, pause = Tail(table, wanted), threading.Event()
     yield from tail.begin(table, limit)
-    while not context.is_cancelled:
-        pause.wait(_SECONDS_BETWEEN_POLLS)
-        yield from tail.advance(open_table(context))
+    with suppress(KeyboardInterrupt):  # which is how a tail is meant to end
+        while not context.is_cancelled:
+            pause.wait(_SECONDS_BETWEEN_POLLS)
+            yield from tail.advance(open_table(context))
 
 
 def _stream(calls: Iterable[Call], callers: Callers, *, as_csv: bool) -> Answer[LogJson]:
@@ -144,7 +140,7 @@ def log(
     if follow:
         return _stream(_followed(context, open_table(context), wanted, limit), labels, as_csv=csv)
     if csv:
-        return _stream(_paged(open_table(context), wanted, limit), labels, as_csv=True)
+        return _stream(islice(open_table(context).walk(wanted, batch=limit), limit), labels, as_csv=True)
     try:
         table = open_table(context)
         calls = table.page(wanted, limit)

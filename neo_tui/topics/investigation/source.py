@@ -25,6 +25,7 @@ TELEMETRY_OFF = "tool telemetry is disabled"
 _MOST_CALLS_OF_A_TOOL = 20_000
 _BETWEEN_SEARCHES = 2 * MINUTE
 _BETWEEN_IDLE_SEARCHES = HOUR
+_ALL_CANDIDATES_CAME = 2 * MINUTE
 _AHEAD_OF_THE_FINDING = 15 * SECOND
 
 
@@ -60,7 +61,8 @@ class _HistoryReader(Reader[CallHistory]):
         self._settings = settings
         self._searched: tuple[Version, Moment] | None = None
         self._regressions: tuple[Regression, ...] = ()
-        self._judged: tuple[object, Verdict] | None = None
+        self._settled: tuple[object, Verdict] | None = None
+        """A verdict that later victims cannot change, and the state of the log for which it holds."""
 
     def read(self, moment: Moment) -> Found[CallHistory]:
         table = CallTable(self._database, moment)
@@ -81,14 +83,17 @@ class _HistoryReader(Reader[CallHistory]):
     def _stall(self, table: CallTable, moment: Moment) -> Verdict | None:
         if not moment.is_past:
             table.now += _AHEAD_OF_THE_FINDING  # so that its first headline already names the suspect
+        last_answered = table.last_finished_start() or 0
+        if self._settled and self._settled[0] == (last_answered, moment.until, self._searched):
+            return self._settled[1]
         stalls = Stalls(table, self._settings[SLOW_AFTER])
-        if (stall := stalls.under_way()) is None:
+        if (stall := stalls.under_way(last_answered)) is None:
             return None
-        calls = (moment.until, *(call.call_id for call in stall.calls[:100]))
-        if self._judged is None or self._judged[0] != calls:
-            verdict = stalls.verdict(stall)
-            self._judged = calls, verdict._replace(suspect=verdict.suspect and verdict.suspect._replace(caller=None))
-        return self._judged[1]
+        verdict = stalls.verdict(stall)
+        verdict = verdict._replace(suspect=verdict.suspect and verdict.suspect._replace(caller=None))
+        if table.now - stall.started_at >= _ALL_CANDIDATES_CAME:
+            self._settled = (last_answered, moment.until, self._searched), verdict
+        return verdict
 
 
 CALL_HISTORY: Source[CallHistory] = Source(

@@ -1,6 +1,7 @@
 """Finds the stalls in the call log, and the suspect of each. The live finding and the incidents both come from here."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from neo_tui.core import values
@@ -74,11 +75,10 @@ class Stalls:
             self._known_since, self._known = start, self._find(start)
         return [stall for stall in self._known if stall.started_at >= start]
 
-    def under_way(self) -> Stall | None:
-        """It costs two short reads unless a call has hung."""
-        last_answered = self.table.last_finished_start() or 0
+    def under_way(self, last_answered: int) -> Stall | None:
+        """`last_answered` is the start of the last call that finished. It is one short read unless a call has hung."""
         waiting = CallFilter(last_answered, self.table.end, slower_than_ms=_SHORTEST_CRASH_MS, unfinished=True)
-        if not self.table.page(waiting, 1):
+        if not next(self.table.walk(waiting, oldest_first=True, batch=1), None):
             return None
         stalls = self.since(last_answered - _LONGEST_LEAD_UP)
         return stalls[-1] if stalls and stalls[-1].ended_at is None else None
@@ -110,7 +110,7 @@ class Stalls:
         found: list[Stall] = []
         overdue = CallFilter(start, table.end, slower_than_ms=self._deadline_ms - 1)
         answered_at: int | None = 0
-        for call in reversed(table.page(overdue, MOST_CALLS)):
+        for call in table.walk(overdue, oldest_first=True, batch=100):
             # Calls that piled up long before an answer all waited for that one, which saves a read for each.
             if answered_at is not None and answered_at < call.started_at + self._deadline_ms:
                 answered_at = table.first_answer_after(call.started_at)
@@ -118,6 +118,8 @@ class Stalls:
             length = (ended_at or table.now) - call.started_at
             if length >= self._deadline_ms or (call.ended_at is None and self._looks_like_a_crash(call, length)):
                 found.append(Stall(call.started_at, ended_at))
+                if ended_at is None:
+                    break  # every later call is part of it
         return found
 
     def _looks_like_a_crash(self, call: Call, silence_ms: int) -> bool:
@@ -131,7 +133,7 @@ class Stalls:
         """A call that began a little earlier, and hung just as long, belongs to it too."""
         during = CallFilter(stall.started_at - _LEAD_IN, stall.ended_at or self.table.end, slower_than_ms=_HELD_UP_MS)
         outlasts = stall.started_at + min(self._deadline_ms, _SHORTEST_CRASH_MS)
-        calls = reversed(self.table.page(during, MOST_CALLS))
+        calls = islice(self.table.walk(during, oldest_first=True), MOST_CALLS)
         return [call for call in calls if call.ended_at is None or call.ended_at >= outlasts]
 
 

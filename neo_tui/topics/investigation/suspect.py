@@ -77,6 +77,8 @@ def choose_suspect(calls: Sequence[Call], began_at: int, blocks: Sequence[Block]
             candidates = named
         elif not candidates:
             return Verdict(None, (f"{freeze}, and Neo could not tell in what",))
+    if not candidates:
+        return Verdict(None, ("its calls are no longer in the log",))
     distinct = sorted({(call.tool, call.shape): call for call in reversed(candidates)}.values())[:_MOST_CANDIDATES]
     clues = _clues(distinct, precedents)
     ranked = sorted(distinct, key=lambda call: -sum(clue.weight for clue in clues[call]))

@@ -6,6 +6,8 @@ a column keeps the planner off that column's index. No statement names a column 
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
+from typing import Any
 
 import orjson
 
@@ -24,7 +26,7 @@ _LONGEST_MS = 10**12
 _LONGEST_SHAPE = 16_384
 _LOOK_BACK_FOR_OVERLAP = HOUR
 
-Parameters = Mapping[str, object]
+Parameters = Mapping[str, Any]
 Position = tuple[int, int]
 """A call's start and rowid, which put all calls in one order."""
 
@@ -87,26 +89,34 @@ class CallTable:
             yield {"start": cut, "end": rest}
             rest = cut
 
-    def page(self, wanted: CallFilter, limit: int, before: Position | None = None) -> list[Call]:
-        """The newest calls that pass the filter. With `before`, those that follow that position in the list."""
-        found: list[Call] = []
-        if before:
-            wanted = wanted._replace(end=min(wanted.end, before[0] + 1))
-        for where, parameters in self._scans(wanted):
-            while len(found) < limit:
-                last = found[-1][:2] if found else before or (self.end, 0)
-                batch = self._calls(
-                    f"{where} AND (CAST(timestamp AS INTEGER), rowid) < (:last_start, :last_rowid) "
-                    "ORDER BY timestamp DESC, rowid DESC LIMIT :limit",
-                    {**parameters, "last_start": last[0], "last_rowid": last[1]}
-                    | {"limit": min(PAGE_ROWS, limit - len(found))},
+    def walk(
+        self, wanted: CallFilter, *, oldest_first: bool = False, after: Position | None = None, batch: int | None = None
+    ) -> Iterator[Call]:
+        """The calls that pass the filter, read as they are asked for. With `after`, those beyond that position."""
+        order, beyond = ("ASC", ">") if oldest_first else ("DESC", "<")
+        limit = min(batch or PAGE_ROWS, PAGE_ROWS)
+        start, rowid = after or (-1 if oldest_first else self.end, 0)
+        scans = self._scans(wanted)
+        for where, parameters in reversed(list(scans)) if oldest_first else scans:
+            while True:
+                calls = self._calls(
+                    f"{where} AND (CAST(timestamp AS INTEGER), rowid) {beyond} (:last_start, :last_rowid) "
+                    f"ORDER BY timestamp {order}, rowid {order} LIMIT {limit:d}",
+                    {**parameters, "last_start": start, "last_rowid": rowid},
                 )
-                found += batch
-                if len(batch) < PAGE_ROWS:
+                for call in reversed(calls) if oldest_first else calls:
+                    yield call
+                    start, rowid = call.started_at, call.rowid
+                if len(calls) < limit:
                     break
-            if len(found) >= limit:
-                break
-        return found
+            if oldest_first:
+                self.between_reads(parameters["end"] - wanted.start, self.end - wanted.start)
+
+    def page(self, wanted: CallFilter, limit: int, after: Position | None = None) -> list[Call]:
+        """The newest calls that pass the filter, or those that follow a position in that list."""
+        if after:
+            wanted = wanted._replace(end=min(wanted.end, after[0] + 1))
+        return list(islice(self.walk(wanted, after=after, batch=limit), limit))
 
     def count(self, wanted: CallFilter) -> int:
         return sum(

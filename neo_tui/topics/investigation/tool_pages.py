@@ -61,7 +61,9 @@ class _Zoom(NamedTuple):
     def page(self) -> Page:
         history, shown = self.history, range(self.end - self.length, self.end)
         starts = bucket_starts(shown)
-        drawn, size = buckets(history.series, shown, starts), starts.step
+        drawn = buckets(
+            history.series, range(starts.start, shown.stop), starts
+        )  # a cut first one would look like a dip
         keys = [
             *zoom_keys(self.length, RANGES, self._around),
             callers_key(self.callers, lambda others: self._replace(callers=others).page()),
@@ -70,7 +72,10 @@ class _Zoom(NamedTuple):
         ]
         text = findings(history, self.callers, _LINES_FOR_A_GROUP)
         return Page(
-            history.tool, [*text, *charts(history, drawn, size, shown, self.events, self._calls)], history.tool, keys
+            history.tool,
+            [*text, *charts(history, drawn, starts.step, shown, self.events, self._calls)],
+            history.tool,
+            keys,
         )
 
     def _time(self, cursor: str | None) -> int:

@@ -188,6 +188,24 @@ def test_a_stall_lasts_however_long_ago_it_began(neo):
     assert [each["endedAt"] for each in incidents(neo, since="1h")] == [None]
 
 
+def test_a_stall_with_more_victims_than_are_read_keeps_its_start_and_its_suspect(neo, monkeypatch):
+    monkeypatch.setattr("neo_tui.topics.investigation.stalls.MOST_CALLS", 50)
+    culprit, *_ = record(neo, [call(AT, "mark_read", None), *steady(AT + MINUTE, NOW, took=None)])
+    (stall,) = incidents(neo)
+    assert stall["startedAt"] == iso(AT)
+    assert stall["suspect"]["callId"] == culprit
+
+
+def test_the_older_version_takes_a_hung_call_from_the_servers_log(tmp_path):
+    neo = Neo(tmp_path / "old", "13.1")
+    traffic(neo, (AT, NOW))
+    (neo.data / "logs").mkdir()
+    line = f"{iso(AT)} [DEBUG] [MCP] Calling tool: mark_read with args: SECRET\n"
+    (neo.data / f"logs/mc-server-{NOON[:10]}.log").write_text(line)
+    (silence,) = incidents(neo)
+    assert "probably mark_read hangs" in silence["summary"]
+
+
 def test_a_restart_ends_a_stall_and_is_an_incident_too(neo):
     traffic(neo, (AT, NOW))
     (hung,) = record(neo, [call(AT, "mark_read", None)])

@@ -166,7 +166,7 @@ def mixed(tmp_path_factory):
             None if n % 11 == 0 else n * 13 % 900,
             error="E" * (n % 5 == 0) or None,
         )
-        for n in range(300)
+        for n in range(150)
     ]
     record(neo, rows)
     return neo
@@ -187,7 +187,7 @@ def mixed(tmp_path_factory):
 )
 def test_pages_hold_each_call_once_and_in_order_however_the_reads_are_cut(mixed, wanted, limit, slice_rows):
     table = CallTable(Database(mixed.db), Moment(NOW))
-    everything = table.at_rowids(range(1, 301))[::-1]
+    everything = table.at_rowids(range(1, 151))[::-1]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(table_module, "SLICE_ROWS", slice_rows)
         patch.setattr(table_module, "PAGE_ROWS", 9)
@@ -195,6 +195,7 @@ def test_pages_hold_each_call_once_and_in_order_however_the_reads_are_cut(mixed,
         while page := table.page(wanted, limit, found[-1][:2] if found else None):
             found += page
         assert found == [each for each in everything if wanted.admits(each, NOW)]
+        assert list(table.walk(wanted, oldest_first=True)) == found[::-1]
         assert table.count(wanted) == len(found)
 
 

@@ -43,6 +43,8 @@ class Incident(NamedTuple):
     """Oldest first. Of very many, only the first are kept."""
     victim_count: int = 0
     step: Step | None = None
+    run_id: str | None = None
+    """The last of its REM cycles."""
     jobs: Sequence[str] = ()
     """The background jobs that are to blame, where no call is."""
     writes: Sequence[Call] = ()
@@ -113,12 +115,6 @@ def restart_incident(restart: Restart, cut_off: Sequence[Call] = (), stall: Inci
     )
 
 
-def _why_failed(cycle: Cycle) -> str | None:
-    if cycle.outcome == "failed":
-        return (cycle.reason_code or "no reason given") + (f" in {cycle.failure_phase}" if cycle.failure_phase else "")
-    return "no session was digested" if cycle.sessions and not cycle.digested else None
-
-
 def _started_at(cycle: Cycle) -> int:
     return cycle.completed_at - (cycle.wall_clock_ms or 0) if cycle.started_at is None else cycle.started_at
 
@@ -127,17 +123,24 @@ def _of_cycles(kind: Kind, cycles: Sequence[Cycle], summary: str, reason: str) -
     ended_at = cycles[-1].completed_at
     what = "A REM cycle" if len(cycles) == 1 else f"{counted(len(cycles), 'REM cycle')} in a row"
     return Incident(
-        kind, _started_at(cycles[0]), ended_at, f"{what} {summary}", frozenset(), ended_at, reasons=(reason,)
+        kind,
+        _started_at(cycles[0]),
+        ended_at,
+        f"{what} {summary}",
+        frozenset(),
+        ended_at,
+        reasons=(reason,),
+        run_id=cycles[-1].run_id,
     )
 
 
 def cycle_incidents(cycles: Sequence[Cycle]) -> Iterator[Incident]:
     """Cycles that go wrong one after another are one incident. A skipped cycle neither joins nor ends it."""
     attempts = sorted((cycle for cycle in cycles if cycle.outcome != "skipped"), key=lambda cycle: cycle.completed_at)
-    for has_failed, group in groupby(attempts, lambda cycle: _why_failed(cycle) is not None):
+    for has_failed, group in groupby(attempts, lambda cycle: cycle.has_failed):
         if has_failed:
             run = list(group)
-            yield _of_cycles(Kind.REM_FAILURE, run, "failed", f"the last reason was: {_why_failed(run[-1])}")
+            yield _of_cycles(Kind.REM_FAILURE, run, "failed", f"the last one ended with {run[-1].failure}")
     for overflows, group in groupby(attempts, lambda cycle: bool(cycle.overflow)):
         if overflows:
             worst = max(run := list(group), key=lambda cycle: cycle.wall_clock_ms or 0)

@@ -15,6 +15,7 @@ from neo_tui.topics.investigation.incident import Incident, Incidents, Kind
 from neo_tui.topics.investigation.incident_views import incident_facts, incidents_listing
 from neo_tui.topics.investigation.model import Call, Callers
 from neo_tui.topics.investigation.tool_pages import tool_query
+from neo_tui.topics.rem.links import cycle_query
 
 _RANGES = (DAY, 7 * DAY, 30 * DAY)
 _FIRST_RANGE = 7 * DAY
@@ -99,5 +100,7 @@ def incident_page(incident: Incident, incidents: Incidents, callers: Callers) ->
         keys.append(PageKey("e", "Earlier", lambda _: _earlier_page(like_it, incidents, callers), replaces_page=False))
     if tool is not None:
         keys.append(PageKey("o", "Its tool", lambda _: tool_query(tool, callers), replaces_page=False))
+    if run_id := incident.run_id:
+        keys.append(PageKey("o", "Its cycle", lambda _: cycle_query(run_id), replaces_page=False))
     keys.append(PageKey("b", "Browse", lambda _: calls.query(), replaces_page=False))
     return Page(incident.summary, blocks, incident.suspect.call_id if incident.suspect else None, keys)

@@ -5,7 +5,7 @@ from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, dated_time, from_iso, 
 from neo_tui.core.view.layout import as_text
 from neo_tui.core.view.model import Chart, Listing
 from neo_tui.topics.investigation.call_pages import PAGE_CALLS, call_query
-from neo_tui.topics.investigation.incident_pages import stall_query
+from neo_tui.topics.investigation.incident_pages import incidents_query, stall_query
 from neo_tui.topics.investigation.queries import browser_query
 from neo_tui.topics.investigation.tool_pages import tool_query
 from tests.support.app import monitoring
@@ -155,3 +155,10 @@ def test_the_stall_under_way_leads_to_its_start_and_to_the_earlier_ones(troubled
     assert Walker(neo, stall_query()).ids[0] == week.wedges[-1].culprit
     assert Walker(neo, stall_query()).press("w").page == Rewind(week.wedges[-1].at + 65 * SECOND)
     assert len(Walker(neo, stall_query()).press("e").ids) == 2
+
+
+def test_a_failed_cycle_leads_to_its_own_page(neo):
+    entry = neo.cycle(NOW - HOUR, outcome="failed", reasonCode="provider-unreachable")
+    walker = Walker(neo, incidents_query())
+    assert "provider-unreachable" in walker.go(walker.block(Listing).rows[0].opens).text
+    assert entry["runId"] in walker.press("o").page.title

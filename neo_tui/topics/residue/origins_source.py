@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from neo_tui.core.errors import Missing, Unreadable, cause_of
 from neo_tui.core.reading import Found
 from neo_tui.core.source import Moment, Source
 from neo_tui.core.text import counted
@@ -11,6 +12,8 @@ from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.residue.markers import Marker, Residue
 from neo_tui.topics.residue.source import KB_REPAIR, REPAIR, REPAIR_DIR, SETTLED
+from neo_tui.topics.store.lookup import collection_names, row_origins
+from neo_tui.topics.store.model import RowOrigin
 
 MOST_LOOKED_UP = 5000
 _MOST_SETTLED = 3
@@ -22,7 +25,7 @@ class Origins(NamedTuple):
 
     held_in: str | None
     """The collection in which they were looked up."""
-    rows: Mapping[str, tuple[int | None, str | None]]
+    rows: Mapping[str, RowOrigin]
     why_unknown: str = ""
 
 
@@ -65,7 +68,24 @@ class _OriginsReader(Reader[AllOrigins]):
         return [*filter(None, in_place), *settled[-_MOST_SETTLED:]]
 
     def _look_up(self, marker: Marker, residue: Residue) -> Origins:
-        return Origins(marker.parking_of(residue.collection), {}, "they are not looked up")
+        held_in = None
+        try:
+            held_in = self._holder(marker, residue.collection)
+            ids = [str(row.id) for row in residue.rows[:MOST_LOOKED_UP]]
+            return Origins(held_in, row_origins(self._readers, held_in, ids))
+        except (Missing, Unreadable, OSError) as error:
+            return Origins(held_in, {}, cause_of(error))
+
+    def _holder(self, marker: Marker, collection: str) -> str:
+        """Until a repair is promoted, the rows are still in the live collection. Neo dates its parking names."""
+        if not marker.has_lost_rows_of(collection):
+            return collection
+        if named := marker.parking_of(collection):
+            return named
+        parked = (name for name in collection_names(self._readers) if name.startswith(f"{collection}-parking-"))
+        if newest := max(parked, default=None):
+            return newest
+        raise Missing(f"it has no parking collection for {collection}")
 
 
 ORIGINS: Source[AllOrigins] = Source(

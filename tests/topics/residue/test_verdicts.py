@@ -137,3 +137,40 @@ def test_a_limit_bounds_the_answer_and_the_totals_remain(neo):
 def test_the_error_text_of_a_lost_row_is_never_shown(neo, cli):
     neo.marker([{"id": "a", "reason": "embedding-provider-error", "message": "SECRET"}])
     assert "SECRET" not in cli("residue").out + cli("residue", "--json").out
+
+
+def test_an_aborted_repair_with_a_bare_id(neo, cli):
+    neo.marker(["bare-id"], loadedCount=22_552, **ABORTED)
+    assert neo.answer("residue")["collections"][0]["nonTerminalReasons"] == ("unknown",)
+    text = cli("residue").out
+    assert "aborted, nothing promoted, resumable" in text
+    assert "never be accepted" in text
+    assert "repair.blocked" not in neo.findings()
+
+
+def test_loss_that_neo_settled_by_itself_is_information(neo):
+    state = {"settledAt": iso(NOW - DAY), "collections": [{"collectionName": MEMORY, "residueCount": 1}]}
+    neo.write("maintenance/defrag-state/auto-accepted-loss-state.json", state)
+    assert neo.findings()["residue.accepted"].level == "info"
+    assert neo.findings()["residue.accepted"].since == NOW - DAY
+
+
+@pytest.mark.parametrize(
+    ("rows", "size", "systemic"), [(101, None, True), (6, 100, True), (100, 2000, False), (5, 100, False)]
+)
+def test_systemic(neo, rows, size, systemic):
+    neo.marker(lost(rows), sourceCount=size)
+    assert neo.answer("residue")["collections"][0]["systemic"] is systemic
+
+
+@pytest.mark.parametrize("marker", [{"rows": lost(1, "embedding-provider-error")}, {"rows": lost(1), "aborted": ["x"]}])
+def test_what_cannot_be_settled_points_to_the_parking_collection(neo, cli, marker):
+    neo.marker(**marker)
+    assert "remain in the parking collection parked-rows" in cli("settle").err
+    assert "parking collection; the runbook" in neo.findings()["repair.blocked"].advice
+
+
+@pytest.mark.parametrize(("age", "blocked"), [(HOUR - 1, False), (HOUR, True)])
+def test_a_phase_that_does_not_resume_blocks_after_an_hour(neo, age, blocked):
+    neo.marker(phase="live-parked", updatedAt=iso(NOW - age))
+    assert ("repair.blocked" in neo.findings()) is blocked

@@ -3,7 +3,7 @@
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import MINUTE, SECOND
 from neo_tui.topics.calls.source import CALLS
-from neo_tui.topics.logs.model import LoggedCall
+from neo_tui.topics.logs.model import PROBE, LoggedCall
 from neo_tui.topics.logs.source import LOGS
 from neo_tui.topics.services.model import MEMORY_CORE
 from neo_tui.topics.services.restarts import restart_times
@@ -11,7 +11,6 @@ from neo_tui.topics.services.restarts import restart_times
 _HUNG_AFTER_MS = MINUTE
 _SAME_CALL_MS = 2 * SECOND
 """How far a call's log line may be from the start in its row."""
-_PROBE = "healthcheck"
 
 
 def probable_hung_call(snapshot: Snapshot) -> LoggedCall | None:
@@ -27,5 +26,5 @@ def probable_hung_call(snapshot: Snapshot) -> LoggedCall | None:
         if since <= call.at < snapshot.now - _HUNG_AFTER_MS and last_row_of.get(call.tool, 0) < call.at - _SAME_CALL_MS
     ]
     # Docker's probe keeps coming whatever hangs, so it is the suspect only when there is no other.
-    suspects = [call for call in unanswered if call.tool != _PROBE] or unanswered
+    suspects = [call for call in unanswered if call.tool != PROBE] or unanswered
     return suspects[-1] if suspects else None

@@ -4,18 +4,21 @@ The logs hold every call's arguments, so no line is ever kept: only a time, and 
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from neo_tui.core.times import from_iso
 from neo_tui.topics.services.model import CHROMA_SERVER, EMBED_DAEMON, MESSAGE_DAEMON, ORCHESTRATOR
+
+PROBE = "healthcheck"
+MOST_CALLS = 20
 
 _LONGEST_START = 200
 """Whatever is looked for lies within this many bytes of its line's start."""
 
 _TIME = rb"\[?(?P<time>[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{8,12}Z)\]? "
 _START = _TIME + rb"(?:\[PID:[0-9]+\] )?\[[A-Z]{3,5}\] "
-_DATED = re.compile(_TIME)
 _CALL = re.compile(_START + rb"\[MCP\] Calling tool: (?P<tool>[a-z][a-z0-9_]{0,63}) with args")
 _SERVER_BOOT = re.compile(
     _START
@@ -49,24 +52,26 @@ class Logs(NamedTuple):
     calls: tuple[LoggedCall, ...]
     files: Mapping[str, str]
     """The path of each service's newest log."""
-    written_at: Mapping[str, int]
-    """The time on the last line of each."""
 
     def as_of(self, instant: int) -> "Logs":
         return Logs(
             tuple(boot for boot in self.boots if boot.at <= instant),
             tuple(call for call in self.calls if call.at <= instant),
             self.files,
-            {service: at for service, at in self.written_at.items() if at <= instant},
         )
 
 
 def _lines_with(
-    word: bytes, pattern: re.Pattern[bytes], text: bytearray, end: int
+    word: bytes, pattern: re.Pattern[bytes], text: bytearray, end: int, unless: bytes | None = None
 ) -> Iterator[tuple[int, re.Match[bytes]]]:
-    """The lines that hold the word and start with the pattern, last first. A word is found far faster."""
+    """The lines that hold the word and start with the pattern, last first. A word is found far faster.
+
+    A line in which `unless` follows the word is passed over.
+    """
     while (found := text.rfind(word, 0, end)) >= 0:
         end = text.rfind(b"\n", 0, found) + 1
+        if unless and text.startswith(unless, found + len(word)):
+            continue
         match = pattern.match(bytes(text[end : end + _LONGEST_START]))
         if match and (at := from_iso(match["time"].decode())) is not None:
             yield at, match
@@ -82,11 +87,16 @@ def boots_in(service: str, text: bytearray, end: int) -> Iterator[Boot]:
             yield Boot(at, service, match["transport"] != b"stdio" if match["transport"] else None)
 
 
-def calls_in(text: bytearray, end: int) -> Iterator[LoggedCall]:
-    """Last first."""
-    for at, match in _lines_with(b"[MCP] Calling tool: ", _CALL, text, end):
-        yield LoggedCall(at, match["tool"].decode())
+def last_calls_in(text: bytearray, end: int) -> list[LoggedCall]:
+    word, probe = b"[MCP] Calling tool: ", f"{PROBE} ".encode()
+    probes = islice(_lines_with(word + probe, _CALL, text, end), 1)
+    others = islice(_lines_with(word, _CALL, text, end, unless=probe), MOST_CALLS)
+    return [LoggedCall(at, match["tool"].decode()) for at, match in reversed([*probes, *others])]
 
 
-def last_time_in(text: bytearray, end: int) -> int | None:
-    return next((at for at, _ in _lines_with(b"T", _DATED, text, end)), None)
+def last_calls(calls: Iterable[LoggedCall]) -> list[LoggedCall]:
+    """Oldest first. Only the latest of Docker's probes is kept, since they would push out the rest."""
+    in_order = sorted(calls, key=lambda call: call.at)
+    probes = [call for call in in_order if call.tool == PROBE]
+    others = [call for call in in_order if call.tool != PROBE]
+    return sorted([*others[-MOST_CALLS:], *probes[-1:]], key=lambda call: call.at)

@@ -2,7 +2,6 @@
 
 import os
 import re
-from itertools import islice
 from pathlib import Path
 
 from neo_tui.core.deployment import Place
@@ -13,7 +12,7 @@ from neo_tui.core.text import MIB, counted
 from neo_tui.io.growing_file import GrowingFile, Rewritten
 from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
-from neo_tui.topics.logs.model import Boot, LoggedCall, Logs, boots_in, calls_in, last_time_in
+from neo_tui.topics.logs.model import Boot, LoggedCall, Logs, boots_in, last_calls, last_calls_in
 from neo_tui.topics.services.model import MEMORY_CORE
 from neo_tui.topics.tasks.source import ORCHESTRATOR_DIR
 
@@ -21,7 +20,6 @@ TAIL_BYTES = 4 * MIB
 """No read takes more than this from one file. Neo puts no cap on today's log."""
 DAYS_READ = 2
 MOST_BOOTS = 200
-MOST_CALLS = 20
 
 _SERVER_LOG = re.compile(r"(mc-server|kb-server)-[0-9]{4}-[0-9]{2}-[0-9]{2}\.log")
 _ORCHESTRATOR_LOG = re.compile(r"(orchestrator)\.log(\.[0-9]{4}-[0-9]{2}-[0-9]{2})?")
@@ -36,7 +34,6 @@ class _LogFile:
         self.service = service
         self.boots: list[Boot] = []
         self.calls: list[LoggedCall] = []
-        self.written_at: int | None = None
         self._file = GrowingFile(path)
 
     def catch_up(self) -> None:
@@ -46,8 +43,7 @@ class _LogFile:
             boots = sorted(boots_in(self.service, text, end), key=lambda boot: boot.at)
             self.boots = [*self.boots, *boots][-MOST_BOOTS:]
             if self.service == MEMORY_CORE:
-                self.calls = [*self.calls, *reversed(list(islice(calls_in(text, end), MOST_CALLS)))][-MOST_CALLS:]
-            self.written_at = last_time_in(text, end) or self.written_at
+                self.calls = last_calls([*self.calls, *last_calls_in(text, end)])
 
 
 def _newest_files(folder: Path, pattern: re.Pattern[str]) -> dict[Path, str]:
@@ -83,9 +79,8 @@ class LogsReader(Reader[Logs]):
         files = self._files.values()
         logs = Logs(
             tuple(sorted((boot for file in files for boot in file.boots), key=lambda boot: boot.at)),
-            tuple(call for file in files for call in file.calls)[-MOST_CALLS:],
+            tuple(last_calls(call for file in files for call in file.calls)),
             {service: str(path) for path, service in paths.items()},
-            {file.service: file.written_at for file in files if file.written_at},
         )
         return self.unless_unchanged(Found(logs, counted(len(files), "log"), problems=problems))
 

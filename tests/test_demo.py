@@ -1,8 +1,6 @@
-from pathlib import Path
-
-from neo_tui.config.locate import locate
 from neo_tui.core.times import SECOND
 from neo_tui.demo import Demo
+from neo_tui.demo.simulation import Story
 from neo_tui.services.snapshots import read_snapshot
 from tests.support.neo import NOW
 
@@ -13,24 +11,29 @@ def test_write_only_leaves_history_in_every_pane(cli, tmp_path):
     assert [each["outcome"] for each in cli("residue", *root).json["collections"]] == ["escalate", "accepted-loss"]
     assert cli("prune", "runs", *root).json["removed"]
     assert cli("faqs", "--embedder", "off", *root).json["count"]
-    assert {source["state"] for source in cli("sources", *root).json["sources"]} == {"ok", "empty"}
+    assert cli("status", *root).json["problems"] == []
     assert "must be a new or empty folder" in cli("demo", "--write-only", "--dir", tmp_path / "new").err
 
 
-def test_within_a_minute_a_call_wedges_a_cycle_overflows_and_an_acknowledgement_goes_stale(tmp_path):
-    time = [NOW]
-    demo = Demo(tmp_path / "demo", lambda: time[0])
+def test_the_story(tmp_path):
+    second = 0
+    demo = Demo(tmp_path / "demo", clock := lambda: NOW + second * SECOND)
     demo.write_history(live=True)
 
-    def summaries():
-        snapshot = read_snapshot(locate({"root": "demo"}, {"HOME": "."}, Path()), clock=lambda: time[0])
-        return " ".join(f"{finding.code}: {finding.summary}" for finding in snapshot.findings)
+    def trouble_at(end):
+        nonlocal second
+        while second < end:
+            demo.step(second := second + 1)
+        findings = read_snapshot(demo.deployment(), clock=clock).findings
+        return {each.code: each for each in findings if each.level in ("warning", "critical")}
 
-    before = summaries()
-    for second in range(1, 60):
-        time[0] += SECOND
-        demo.step(second)
-    after = summaries()
+    before = set(trouble_at(Story.MODEL_FAILS - 1))
+    outage = trouble_at(Story.MODEL_FAILS + 20)
+    assert next(iter(outage)) == "provider.failing"
+    assert {outage[code].cause.code for code in ("memory.drain-stalled", "calls.refused")} == {"provider.failing"}
+    assert set(trouble_at(Story.SERVER_FREEZES - 1)) == before
+    assert "list_messages" in trouble_at(Story.SERVER_FREEZES + 20)["calls.stalled"].summary
+    assert "calls.stalled" not in trouble_at(Story.SERVER_THAWS + 1)
+    assert "rem.overflow" in trouble_at(Story.CYCLE_OVERFLOWS)
+    assert "acknowledgement is stale" in trouble_at(Story.ANOTHER_ROW_IS_LOST)["residue.escalate"].summary
     demo.stop()
-    for news in ("calls.stalled:", "rem.overflow:", "acknowledgement is stale"):
-        assert (news in before, news in after) == (False, True)

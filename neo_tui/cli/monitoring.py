@@ -88,7 +88,6 @@ def demo(
     import shutil
     import tempfile
 
-    from neo_tui.config.locate import locate
     from neo_tui.demo import Demo
 
     if invocation.place_arguments:
@@ -110,16 +109,8 @@ def demo(
             return 0
         simulation.start()
         cleanup.callback(simulation.stop)
-        # Neither variables nor a config file may lead the demo, and its prune key, to a real deployment.
-        environ = {name: value for name, value in os.environ.items() if not name.startswith("NEO_")}
-        environ["XDG_CONFIG_HOME"] = str(root)
-        flags = invocation.flags | {
-            "root": str(root),
-            THEME.key: theme,
-            ASCII.key: ascii_only,
-            SHOW_CALLERS.key: callers,
-        }
-        return _run_monitor(locate(flags, environ, root), invocation.operator, cleanup)
+        flags = invocation.flags | {THEME.key: theme, ASCII.key: ascii_only, SHOW_CALLERS.key: callers}
+        return _run_monitor(simulation.deployment(flags, os.environ), invocation.operator, cleanup)
 
 
 COMMANDS = (watch, demo)

@@ -1,4 +1,4 @@
-"""A simulated deployment, written through the same recorders that a Python producer would use."""
+"""A simulated deployment, in which things go wrong and recover while the viewer watches."""
 
 from neo_tui.demo.simulation import Demo
 

@@ -1,15 +1,36 @@
 """What the demo's agents call, ask and have written down."""
 
-# Each tool's usual duration in milliseconds, and its share of the traffic.
+from typing import NamedTuple
+
+from neo_tui.core.times import HOUR
+from neo_tui.core.values import Json
+
+
+class Tool(NamedTuple):
+    usual_ms: int
+    share: int
+    """Of the traffic."""
+    shape: Json
+
+
+def _shape(*keys: str, **values: object) -> Json:
+    return {"values": values, "keys": list(keys)}
+
+
 TOOLS = {
-    "healthcheck": (40, 5),
-    "list_messages": (180, 4),
-    "add_message": (110, 2),
-    "add_memory": (350, 3),
-    "query_raw_memories": (900, 2),
-    "query_recent_turns": (480, 2),
-    "get_rem_pipeline_state": (2400, 1),
+    "healthcheck": Tool(40, 5, _shape()),
+    "list_messages": Tool(180, 4, _shape(box="inbox", limit=20)),
+    "add_message": Tool(110, 2, _shape("body", "to")),
+    "add_memory": Tool(350, 3, _shape("prompt", "response")),
+    "query_raw_memories": Tool(900, 2, _shape("query", nResults=10)),
+    "query_recent_turns": Tool(480, 2, _shape(limit=10)),
+    "get_rem_pipeline_state": Tool(2400, 1, _shape()),
 }
+TOOLS_THAT_EMBED = ("query_raw_memories", "add_memory")
+CALLERS = ("builder-agent", "review-agent", "triage-agent")
+
+TASK_CADENCES = {"summary": 6 * HOUR, "kbSync": 12 * HOUR, "golden-path": 6 * HOUR, "primary-dev-sync": 12 * HOUR}
+MEMORY_PERCENT = {"mc-server": 41, "kb-server": 23, "chroma": 58, "orchestrator": 12}
 
 QUESTIONS = {
     "How do I restore the graph from a backup?": 7,

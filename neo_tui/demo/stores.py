@@ -1,4 +1,4 @@
-"""The parts of a deployment that no recorder writes: the graph, Chroma, the concepts and the markers."""
+"""Writes the files and tables of a deployment that no recorder does."""
 
 import json
 import sqlite3
@@ -39,9 +39,9 @@ _CHROMA = """
 """
 
 
-def _connect(path: Path, schema: str) -> sqlite3.Connection:
+def connect(path: Path, schema: str) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
-    connection = sqlite3.connect(path)
+    connection = sqlite3.connect(path, check_same_thread=False)
     connection.executescript(f"PRAGMA synchronous = OFF; {schema}")
     return connection
 
@@ -59,8 +59,23 @@ def write_lines(path: Path, documents: Sequence[Json]) -> None:
     write_text(path, "".join(json.dumps(document) + "\n" for document in documents))
 
 
+def append_line(path: Path, document: Json) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        file.write(json.dumps(document, separators=(",", ":")) + "\n")
+
+
+def put_row(connection: sqlite3.Connection, table: str, row: Json) -> None:
+    """A row with the same key is updated in place, as Neo completes a call."""
+    updates = ", ".join(f"{name} = :{name}" for name in row)
+    statement = (
+        f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)}) ON CONFLICT DO UPDATE SET {updates}"
+    )
+    connection.execute(statement, row)
+
+
 def add_session_nodes(database: Path, entities: Mapping[str, int]) -> None:
-    with closing(_connect(database, _GRAPH)) as connection, connection:
+    with closing(connect(database, _GRAPH)) as connection, connection:
         for session, count in entities.items():
             node = f"session:{session}"
             data = json.dumps({"id": node, "label": "SESSION"})
@@ -71,7 +86,7 @@ def add_session_nodes(database: Path, entities: Mapping[str, int]) -> None:
 
 def put_summaries(chroma: Path, summaries: Sequence[Json]) -> None:
     """Only the tables and columns of Chroma's file that the monitor reads."""
-    with closing(_connect(chroma, _CHROMA)) as connection, connection:
+    with closing(connect(chroma, _CHROMA)) as connection, connection:
         for summary in summaries:
             ((row,),) = connection.execute(
                 "INSERT INTO embeddings (segment_id, embedding_id) VALUES ('s', ?) "

@@ -87,7 +87,8 @@ def slow(snapshot: Snapshot) -> Iterator[Finding]:
     ended_after = min(snapshot.now - within, log.last_finished_start or 0)
     if not (calls := list(takewhile(lambda call: call.completed_at >= ended_after, log.slow))):
         return
-    worst = max(calls, key=lambda call: call.duration_ms)
+    # A healthcheck does little, so beside another slow call it was only held up.
+    worst = max(calls, key=lambda call: (call.tool != "healthcheck", call.duration_ms))
     others = f" (one of {len(calls):,} slow calls)" if len(calls) > 1 else ""
     yield Finding(
         Level.WARNING,
@@ -126,7 +127,7 @@ def refused(snapshot: Snapshot) -> Iterator[Finding]:
 
 @rule("calls.failing", needs=[CALLS], evidence="tools", rank=16)
 def failing(snapshot: Snapshot) -> Iterator[Finding]:
-    """A tool failed at least half of 10 or more calls in the last 15 min of traffic."""
+    """A tool failed at least half of 10 or more calls in the last 15 min of traffic. Ten good calls end it."""
     log, within = snapshot.need(CALLS), roughly(snapshot.settings[FAILING_WITHIN])
     for each in log.failing:
         typed = shlex.quote(each.tool)

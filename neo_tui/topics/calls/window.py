@@ -85,6 +85,10 @@ class _Calls:
     def tally_since(self, start: int) -> Tally:
         return Tally(_count_since(self.starts, start), _count_since(self.failed.values, start))
 
+    def answered_in_a_row(self) -> int:
+        """How many calls began after the last one that failed."""
+        return _count_since(self.starts, self.failed.values[-1] + 1)
+
     def p95_between(self, start: int, end: int) -> int | None:
         durations = self.durations[bisect_left(self.starts, start) : bisect_left(self.starts, end)]
         return percentile(sorted(durations), 95) if durations else None
@@ -217,13 +221,17 @@ class CallWindow:
         return Pulse(*self._all.tally_since(start), self._all.p95_between(start, end))
 
     def failing(self, start: int, least_calls: int, least_share: float) -> tuple[FailingTool, ...]:
-        """The tools that failed at least that share of at least that many calls since then."""
+        """The tools that failed at least that share of at least that many calls since then.
+
+        A tool has recovered once it has answered that many in a row.
+        """
         if _count_since(self._all.failed.values, start) < least_calls * least_share:
             return ()
         return tuple(
             FailingTool(tool, calls, failures, self._tools[tool].spell_start(self._tools[tool].failed.values))
             for tool, (calls, failures) in sorted(self.tallies_since(start).items())
             if calls >= least_calls and failures >= calls * least_share
+            if self._tools[tool].answered_in_a_row() < least_calls
         )
 
     def refused(self) -> tuple[RefusedTool, ...]:

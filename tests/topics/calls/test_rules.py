@@ -163,6 +163,13 @@ class TestFailures:
         neo.calls([NOW - MINUTE] * passed + [NOW - 17 * MINUTE] * 50)
         assert ("calls.failing" in neo.findings()) is raised
 
+    def test_ten_good_calls_in_a_row_are_a_recovery(self, neo):
+        neo.calls([NOW - 2 * MINUTE] * 30, success=0)
+        neo.calls([NOW - MINUTE] * 9)
+        assert "calls.failing" in neo.findings()
+        neo.call(NOW - MINUTE)
+        assert "calls.failing" not in neo.findings()
+
     def test_it_says_when_the_failures_began_and_only_traffic_ends_it(self, neo):
         steady(neo, 2 * HOUR, HOUR, MINUTE)
         neo.calls(range(NOW - HOUR, NOW, MINUTE), success=0)

@@ -1,0 +1,75 @@
+"""The demo's REM cycles, which grow until one overflows, and the sessions that wait for them."""
+
+from contextlib import ExitStack
+
+from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND
+from neo_tui.core.values import Json
+from neo_tui.demo import stores
+from neo_tui.demo.world import World
+from neo_tui.recording import CycleRecorder
+
+_CYCLES = 30
+_SESSIONS_PER_CYCLE = 3
+
+
+class Rem:
+    def __init__(self, world: World) -> None:
+        self.last_cycle_started_at = world.began - 52 * MINUTE
+        self._world = world
+        self._chroma = world.data / "chroma" / "unified" / "chroma.sqlite3"
+        self._recorder = CycleRecorder(world.data / "rem-runs", retention_limit=0, clock=world.clock)
+        self._pending = [world.new_id() for _ in range(8)]
+        self._active_call = ExitStack()
+
+    def write_history(self) -> None:
+        for back in range(_CYCLES, 0, -1):
+            share = 0.15 + max(0, 12 - back) * 0.052 + self._world.chance.random() / 50
+            sessions = [] if back == 17 else [self._world.new_id() for _ in range(_SESSIONS_PER_CYCLE)]
+            self._write_cycle(self.last_cycle_started_at - back * HOUR, int(share * HOUR), sessions)
+        self._write_pipeline()
+
+    def begin_model_call(self) -> None:
+        self._world.now = self._world.began - 4 * MINUTE
+        prompt = [{"role": "user", "content": "A simulated session. " * 900}]
+        self._active_call.enter_context(self._recorder.active_call(self._pending[2], prompt, chunk_count=2))
+
+    def finish_cycle(self, now: int) -> None:
+        self.close()
+        started = self.last_cycle_started_at
+        self._write_cycle(started, now - started, self._pending[:_SESSIONS_PER_CYCLE])
+
+    def close(self) -> None:
+        self._active_call.close()
+
+    def _write_cycle(self, started: int, length: int, sessions: list[str]) -> None:
+        """A cycle with no sessions is one that could not reach its model."""
+        world = self._world
+        world.now = started
+        with self._recorder.cycle("periodic-dream", run_id=f"rem-{world.new_id()}") as cycle:
+            with cycle.phase("providerReady") as ready:
+                world.now += 60 if sessions else 30 * SECOND
+                if not sessions:
+                    ready.fail("the provider did not answer")
+            if not sessions:
+                return cycle.fail("provider-unreachable", "the provider did not answer")
+            steps = {"memorySessionIngest": 600, "triVector": length // len(sessions) - 21_000, "topology": 20_000}
+            with cycle.phase("processUndigestedSessions"):
+                for session_id in sessions:
+                    with cycle.session(session_id, payload_size_tokens=world.chance.randint(24_000, 36_000)) as session:
+                        for name, duration in (steps | {"gapSession": 300}).items():
+                            with session.phase(name):
+                                world.now += duration
+        stores.add_session_nodes(world.database, {session: world.chance.randint(1, 12) for session in sessions})
+        digested = [{"sessionId": session, "timestamp": started - HOUR, "graphDigested": True} for session in sessions]
+        return stores.put_summaries(self._chroma, digested)
+
+    def _write_pipeline(self) -> None:
+        world = self._world
+        summaries: list[Json] = [
+            {"sessionId": session, "timestamp": world.began - (90 - 9 * index) * MINUTE}
+            for index, session in enumerate(self._pending)
+        ]
+        summaries.append({"sessionId": world.new_id(), "timestamp": world.began - DAY, "digestState": "undigestible"})
+        stores.put_summaries(self._chroma, summaries)
+        conflicts = "".join(f"- Two plans overlap (Source Session: {world.new_id()})\n" for _ in range(2))
+        stores.write_text(world.data / "handoff" / "sandman_handoff.md", f"# Handoff\n\n{conflicts}")

@@ -5,7 +5,7 @@ import sqlite3
 import stat
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from neo_tui.core.errors import Missing, Unreadable
 
 _BUSY_SECONDS = 0.2
 _LONGEST_READ_SECONDS = 2
+_SIDE_FILE_BYTES = 64 * 1024
 
 Parameters = Sequence[object] | Mapping[str, object]
 
@@ -35,11 +36,22 @@ def check_owner(path: Path) -> None:
         )
 
 
-def describe_failure(error: sqlite3.Error) -> str:
+def describe_failure(error: sqlite3.Error, path: Path) -> str:
+    """The real cause. SQLite needs side files even to read, so it blames a full disk or a mount on "I/O" or on us."""
     name = getattr(error, "sqlite_errorname", "")
-    if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
-        return f"{error}; check its permissions, and run as its owner while Neo is stopped"
-    return str(error)
+    if name == "SQLITE_READONLY_ROLLBACK":
+        return f"its writer died in the middle of a write; starting it again rolls {path.name}-journal back"
+    if not name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_FULL")):
+        return str(error)
+    with suppress(OSError):
+        disk = os.statvfs(path.parent)
+        if disk.f_flag & os.ST_RDONLY:
+            return "its folder is on a read-only mount, where SQLite cannot make its side files while Neo is stopped"
+        if disk.f_bavail * disk.f_frsize < _SIDE_FILE_BYTES or (disk.f_files and not disk.f_favail):
+            return "its disk is full, so SQLite cannot make its side files"
+    if name.startswith(("SQLITE_IOERR", "SQLITE_FULL")):
+        return str(error)
+    return f"{error}; check its permissions, and run as its owner while Neo is stopped"
 
 
 class Database:
@@ -92,7 +104,7 @@ class Database:
                 return self._connect().execute(sql, parameters).fetchall()
             except sqlite3.Error as error:
                 self.close()
-                raise Unreadable(describe_failure(error)) from None
+                raise Unreadable(describe_failure(error, self.path)) from None
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         found = self.rows(sql, parameters)

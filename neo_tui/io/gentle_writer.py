@@ -189,6 +189,6 @@ async def gentle_writer(path: Path) -> AsyncIterator[GentleWriter]:
                     await writer.rows(f"PRAGMA {pragma}")
                 yield writer
     except sqlite3.Error as error:
-        raise NeoTuiError(f"cannot write {path}: {describe_failure(error)}") from None
+        raise NeoTuiError(f"cannot write {path}: {describe_failure(error, path)}") from None
     except Unreadable as error:
         raise NeoTuiError(f"cannot write {path}: {error}") from None

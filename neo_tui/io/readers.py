@@ -89,6 +89,8 @@ class OpenSource(Generic[Value]):
         try:
             self._reader = self._reader or self.source.open(self._readers)
             found = self._reader.read(moment)
+            is_unchanged = found is previous and self.reading.state is not State.UNREADABLE
+            reading = self.reading if is_unchanged and self.reading.path == self._path else self._success(found)
         except (Missing, FileNotFoundError) as error:
             return self._failure(State.MISSING, cause_of(error), self._why_the_path_should_exist())
         except (Unreadable, OSError) as error:
@@ -100,8 +102,9 @@ class OpenSource(Generic[Value]):
             if self._reader:
                 self._reader.previous = found
         self._good_at = moment.now
-        if found is previous and self.reading.state is not State.UNREADABLE and self.reading.path == self._path:
-            return self.reading
+        return reading
+
+    def _success(self, found: Found[Value]) -> Reading[Value]:
         return Reading(
             self.source.name,
             State.EMPTY if found.empty else State.OK,

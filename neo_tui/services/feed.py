@@ -68,7 +68,8 @@ class LiveFeed:
         self._monitor.refresh()
 
     def travel(self, at: int | None) -> None:
-        has_come = at is not None and at != self.deployment.at and at < self._clock() // SECOND * SECOND
+        present = self.deployment.present(self._clock() // SECOND * SECOND)
+        has_come = at is not None and at != self.deployment.at and at < present
         self._rewinder.travel(at if has_come else None)
 
     @contextlib.contextmanager

@@ -17,7 +17,7 @@ from neo_tui.io.clock import Clock, wall_clock
 from neo_tui.io.database import Databases
 from neo_tui.io.readers import Readers
 from neo_tui.services.file_events import FileEvents
-from neo_tui.services.snapshots import Readings, assemble
+from neo_tui.services.snapshots import Readings, assemble, moment_of
 
 
 class Schedule(NamedTuple):
@@ -95,8 +95,7 @@ class Monitor:
 
     def _moment(self) -> Moment:
         """In whole seconds, so that a quiet deployment gives one snapshot a second and no more."""
-        at = self.deployment.at
-        return Moment(self.clock() // SECOND * SECOND) if at is None else Moment(at, is_past=True)
+        return moment_of(self.deployment, lambda: self.clock() // SECOND * SECOND)
 
     def _spawn(self, name: str, work: Callable[..., None], *arguments: object) -> None:
         def run() -> None:

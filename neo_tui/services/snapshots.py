@@ -27,7 +27,7 @@ _PATIENCE_SECONDS = 0.2
 
 
 def moment_of(deployment: Deployment, clock: Clock) -> Moment:
-    return Moment(clock()) if deployment.at is None else Moment(deployment.at, is_past=True)
+    return Moment(deployment.present(clock())) if deployment.at is None else Moment(deployment.at, is_past=True)
 
 
 def assemble(settings: Settings, moment: Moment, readings: Readings, memo: Memo) -> Snapshot:

@@ -35,7 +35,7 @@ def open_table(context: Context) -> CallTable:
 
     def between_reads(done: int, total: int) -> None:
         context.stop_if_cancelled()
-        context.progress(done, total)
+        context.progress(100 * max(done, 0) // max(total, 1), 100)  # a scan counts in milliseconds of the log
 
     return CallTable(context.database(path), context.moment, between_reads)
 

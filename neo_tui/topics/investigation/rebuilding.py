@@ -64,7 +64,7 @@ class Rebuilder:
         steadiness = Steadiness(settings[SILENT_AFTER], settings[STEADY_FOR], settings[STEADY_GAP])
         start = self._lead_up - 2 * steadiness.stretch_ms
         pauses = table.pauses(start, min(steadiness.slot_ms, steadiness.silent_ms))
-        stalls = [stall.period for stall in self._stalls.since(self._lead_up)]
+        stalls = [self.period_of(stall) for stall in self._stalls.since(self._lead_up)]
         return list(filter(self._is_outage_in_range, silences(pauses, table.now, stalls, steadiness)))
 
     def bursts(self, series: Series) -> list[tuple[Period, list[int]]]:

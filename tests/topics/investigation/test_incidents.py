@@ -206,11 +206,12 @@ def test_the_older_version_takes_a_hung_call_from_the_servers_log(tmp_path):
     assert "probably mark_read hangs" in silence["summary"]
 
 
-def test_a_restart_ends_a_stall_and_is_an_incident_too(neo):
+def test_a_restart_ends_a_stall_and_a_silence_follows_if_no_call_comes(neo):
     traffic(neo, (AT, NOW))
     (hung,) = record(neo, [call(AT, "mark_read", None)])
     restart(neo, AT + MINUTE + SECOND)
-    restarted, stall = incidents(neo)[-2:]
+    restarted, silence, stall = incidents(neo)
+    assert silence["endedAt"] is None
     assert stall["endedAt"] == restarted["startedAt"] == iso(AT + MINUTE + SECOND)
     assert restarted["suspect"]["callId"] == hung
     assert restarted["writesThatMayHaveLanded"] == [hung]

@@ -83,9 +83,8 @@ class ChangePolicy(Action[PolicyPlan]):
 
     def suggest(self, snapshot: Snapshot, selection: Selection) -> Answers:
         """Every reason that stands in the way, since each further change would make an acknowledgement stale."""
-        return {
-            "reason": tuple(dict.fromkeys(reason for each in judgements(snapshot) for reason in each.addable_reasons))
-        }
+        in_the_way = (reason for each in judgements(snapshot) for reason in each.addable_reasons)
+        return {"reason": tuple(dict.fromkeys(in_the_way)), "in_dialog": True}
 
     def dialog_fields(self, suggested: Answers) -> Sequence[Field]:
         return [_REASONS, NOTE]
@@ -99,6 +98,8 @@ class ChangePolicy(Action[PolicyPlan]):
         return _plan(context.read(*RESIDUE_SOURCES), answers.get("change"), _named(answers))
 
     def describe(self, plan: PolicyPlan, answers: Answers) -> Sequence[Block]:
+        if plan.change is None and answers.get("in_dialog"):
+            return [field("Terminal", ", ".join(plan.after) or "none"), muted("Type the reasons to add or remove.")]
         if plan.change is None:
             return plan.after
         if not plan.reasons:

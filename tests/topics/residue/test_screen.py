@@ -25,7 +25,7 @@ async def test_the_whole_way_out_and_back(neo):
         await operator.press("4", "a")
         assert "press p" in operator.toasts[-1]
         await operator.press("p")
-        await operator.press("enter", *"why", "enter", "enter")
+        await operator.press(*"why", "enter", "enter")
         assert neo.ledger()[0]["reasons"] == ["document-missing", "document-empty"]
         await confirm(operator, "a")
         await confirm(operator, "S")
@@ -62,7 +62,7 @@ async def test_one_key_silences_the_selected_finding_and_ends_that_silence(neo):
     neo.marker(phase="live-parked")
     async with monitoring(neo.deployment(runs="off", db="off")) as operator:
         await operator.press("m")
-        await operator.press("enter", *"Ticket 7", "enter", "enter")
+        await operator.press(*"Ticket 7", "enter", "enter")
         await operator.press("7")
         assert "repair.blocked for memory-core" in operator.text
         await operator.press("1")

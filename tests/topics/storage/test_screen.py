@@ -18,12 +18,12 @@ async def test_telemetry_is_pruned_and_restored_from_the_keyboard(neo):
         assert "no archive to restore" in operator.toasts[-1]
         await operator.press("X")
         assert "Remove 25 rows" in operator.text
-        await operator.click("Prune", row=-1)
+        await operator.press("right", "enter")
         assert count(neo, "mc_tool_call_log") == 0
         await operator.refresh()
         await operator.press("B")
         assert "Put 25 rows back" in operator.text
-        await operator.click("Restore", row=-1)
+        await operator.press("right", "enter")
     assert count(neo, "mc_tool_call_log") == 25
 
 

@@ -10,6 +10,7 @@ from neo_tui.core.text import MIB
 from neo_tui.core.times import DAY, HOUR, MINUTE, iso
 from neo_tui.core.view.layout import lay_out
 from neo_tui.topics.storage import folders_source, sampling, tables_source
+from neo_tui.topics.storage.model import Disk
 from neo_tui.topics.storage.views import storage_listing
 from tests.support.neo import NOW
 
@@ -152,6 +153,17 @@ class TestLowDisk:
         free_disk(0)
         neo.db.write_text("not a database" * 100)
         assert self.low(neo)[str(neo.db)].level == "critical"
+
+    def test_the_backups_disk_counts_by_itself_or_with_the_databases(self, neo, free_disk, monkeypatch):
+        (backups := neo.data / "backups").mkdir()
+        free_disk(500 * MIB)
+        assert self.low(neo)[str(neo.db)].summary == "Only 500.0 MiB of disk is free for the database and backups"
+        free_disk(50 * GIB)
+        real = folders_source.steady_disk_of
+        monkeypatch.setattr(
+            folders_source, "steady_disk_of", lambda path: Disk(-1, 0) if path == backups else real(path)
+        )
+        assert [finding.summary for finding in self.low(neo).values()] == ["No disk is free for backups"]
 
     def test_dockers_disk_counts_while_the_snapshot_is_fresh(self, neo, free_disk):
         free_disk(50 * GIB)

@@ -9,6 +9,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from neo_tui.services.snapshots import read_snapshot
+from neo_tui.topics.calls.source import CALLS
 from tests.support.tools import eventually
 
 
@@ -19,7 +20,7 @@ async def test_a_server_killed_in_the_middle_of_a_call_leaves_that_call_for_the_
     )
 
     def unfinished():
-        return [call.tool for call in read_snapshot(neo.deployment()).calls.value.unfinished]
+        return [call.tool for call in read_snapshot(neo.deployment(), [CALLS])[CALLS].value.unfinished]
 
     async with Client(server) as client, anyio.create_task_group() as tasks:
 

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neo_tui.recording import ActionRecorder, QueryRecorder, ToolCallRecorder, schema
+from neo_tui.topics.calls.source import CALLS
 from tests.support.neo import NOW, Neo
 from tests.support.tools import eventually
 
@@ -273,7 +274,7 @@ class TestMigration:
         with closing(sqlite3.connect(old.db, isolation_level=None)) as connection:
             for step in steps[:steps_before_a_crash]:
                 step(connection)
-                assert old.snapshot().calls.value.unfinished == ()
+                assert old.snapshot()[CALLS].value.unfinished == ()
         for _ in range(2):
             ToolCallRecorder(old.db, migrate=True).close()
             assert {row["completed_at"] - row["timestamp"] for row in rows(old.db)} == {20}

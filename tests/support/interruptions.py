@@ -1,4 +1,4 @@
-"""Kills a command at every few lines that it runs, or lets it run out of disk, and then runs it again."""
+"""Kills a command at each of its writes, or lets it run out of disk, and then runs it again."""
 
 import contextlib
 import itertools
@@ -6,29 +6,35 @@ import os
 import resource
 import shutil
 import signal
-import sys
-import threading
 from typing import NamedTuple
 
 import pytest
 
 from neo_tui.cli import main
 
-_WRITING_FILES = ("durable.py", "journal.py", "_archive.py", "row_mover.py", "_action.py", "_actions.py")
+_CHANGES_TO_THE_DISK = ("fsync", "pwrite", "replace", "unlink")
 
 
-def _killed_at_line(number):
-    lines = itertools.count()
+def _killed_at_step(number):
+    """A step is the moment before or after a call that changes what a crash would leave."""
+    steps = itertools.count()
 
-    def trace(frame, event, argument):
-        if not frame.f_code.co_filename.endswith(_WRITING_FILES):
-            return None
-        if event == "line" and next(lines) == number:
+    def step():
+        if next(steps) == number:
             os.kill(os.getpid(), signal.SIGKILL)
-        return trace
 
-    threading.settrace(trace)
-    sys.settrace(trace)
+    def between_steps(call):
+        def stepping(*arguments, **options):
+            if call.__name__ != "fsync":  # a kill loses nothing that was written, synced or not
+                step()
+            result = call(*arguments, **options)
+            step()
+            return result
+
+        return stepping
+
+    for name in _CHANGES_TO_THE_DISK:
+        setattr(os, name, between_steps(getattr(os, name)))
 
 
 def _out_of_disk_at_byte(number):
@@ -41,7 +47,7 @@ class Hindrance(NamedTuple):
     exit_code: int
 
 
-KILLED = Hindrance(_killed_at_line, range(0, 9000, 7), -signal.SIGKILL)
+KILLED = Hindrance(_killed_at_step, range(500), -signal.SIGKILL)
 DISK_FULL = Hindrance(_out_of_disk_at_byte, [int(1.5**power) for power in range(8, 40)], 1)
 each_hindrance = pytest.mark.parametrize("hindrance", [KILLED, DISK_FULL], ids=["killed", "disk full"])
 

@@ -2,18 +2,19 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from neo_tui.core.deployment import STATE_DIR, Place
-from neo_tui.core.errors import cause_of
+from neo_tui.core.errors import NeoTuiError, cause_of
 from neo_tui.core.reading import Found
 from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.text import counted
 from neo_tui.core.times import MINUTE
 from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
-from neo_tui.topics.backups.source import BACKUP_DIR
+from neo_tui.topics.backups import source as backups
 from neo_tui.topics.databases import GRAPH_DB
 from neo_tui.topics.logs.source import LOGS_DIR
 from neo_tui.topics.memory.source import MEMORY_WAL_DIR
@@ -21,10 +22,12 @@ from neo_tui.topics.rem.runs_source import RUN_FOLDER
 from neo_tui.topics.storage.archive import ARCHIVE_FOLDER
 from neo_tui.topics.storage.disks import steady_disk_of
 from neo_tui.topics.storage.model import BACKUPS, DATABASE, FolderSize
+from neo_tui.topics.store.chroma import CHROMA, chroma_file, collections_in, open_file
 
 _MOST_FILES = 20_000
 _WALK_EVERY = 5 * MINUTE
-_WHOLE_FOLDERS = {BACKUPS: BACKUP_DIR, "logs": LOGS_DIR, "memory-wal": MEMORY_WAL_DIR, "runs": RUN_FOLDER}
+_WHOLE_FOLDERS = {"logs": LOGS_DIR, "memory-wal": MEMORY_WAL_DIR, "runs": RUN_FOLDER}
+_PARKED = re.compile("-(parking|shadow)-")
 
 
 def _file_sizes(folder: Path) -> Iterator[int]:
@@ -82,10 +85,10 @@ class _FoldersReader(Reader[tuple[FolderSize, ...]]):
         sizes = []
         if database := self._existing(GRAPH_DB):
             sizes.append(_database_files(database)._replace(disk=steady_disk_of(database)))
-        for name, folder in self._folders():
+        for name, folder in self._folders(moment):
             mark = folder.stat().st_mtime_ns, moment.now // _WALK_EVERY
             if folder not in self._walked or self._walked[folder][0] != mark:
-                parts: list[FolderSize] = []
+                parts = self._parked(folder) if name == "chroma" else []
                 self._walked[folder] = mark, [_measure(name, folder), *parts]
             whole, *parts = self._walked[folder][1]
             sizes += [whole._replace(disk=steady_disk_of(folder)), *parts]
@@ -95,12 +98,39 @@ class _FoldersReader(Reader[tuple[FolderSize, ...]]):
     def _existing(self, place: Place, inside: str = "") -> Path | None:
         return next(filter(os.path.exists, self._readers.paths(place, inside)), None)
 
-    def _folders(self) -> Iterator[tuple[str, Path]]:
+    def _folders(self, moment: Moment) -> Iterator[tuple[str, Path]]:
+        if (chroma := self._existing(CHROMA)) and os.path.exists(chroma_file(chroma)):
+            yield "chroma", chroma_file(chroma).parent
+        in_use = self._readers[backups.BACKUPS].read(moment).path  # of its candidates, the one with the newest bundle
+        if in_use and os.path.isdir(in_use):
+            yield BACKUPS, Path(in_use)
         for name, place in _WHOLE_FOLDERS.items():
             if folder := self._existing(place):
                 yield name, folder
         if archives := self._existing(STATE_DIR, ARCHIVE_FOLDER):
             yield "archives", archives
+
+    def _parked(self, folder: Path) -> list[FolderSize]:
+        """Collections that a rebuild left: each one's index folder, and its share by rows of Chroma's one file."""
+        try:
+            database = open_file(self._readers)
+            database.version()
+            collections = collections_in(database, self._readers.settings)
+            if not any(map(_PARKED.search, collections)):
+                return []
+            count = "SELECT count(*) FROM embeddings WHERE segment_id = ?"
+            rows = {name: database.value(count, (each.metadata,)) for name, each in collections.items()}
+            bytes_per_row = database.path.stat().st_size / max(1, sum(rows.values()))
+        except (NeoTuiError, OSError) as error:
+            return [FolderSize("parked", str(folder), None, cause_of(error), part_of="chroma")]
+        sizes = []
+        for name in filter(_PARKED.search, collections):
+            vector_segment = collections[name].vector
+            index = _measure(name, folder / Path(vector_segment).name).bytes if vector_segment else 0
+            size = None if index is None else index + round(rows[name] * bytes_per_row)
+            remark = f"estimated; {counted(rows[name], 'row')}"
+            sizes.append(FolderSize(name, str(folder), size, remark, part_of="chroma"))
+        return sizes
 
 
 FOLDERS: Source[tuple[FolderSize, ...]] = Source(
@@ -109,5 +139,5 @@ FOLDERS: Source[tuple[FolderSize, ...]] = Source(
     GRAPH_DB,
     _FoldersReader,
     Pace.SLOW,
-    other_places=(*_WHOLE_FOLDERS.values(),),
+    other_places=(CHROMA, backups.BACKUP_DIR, *_WHOLE_FOLDERS.values()),
 )

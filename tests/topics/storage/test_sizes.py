@@ -98,6 +98,24 @@ def test_folders_are_summed_without_following_links(neo, tmp_path):
     assert folders(neo)["logs"]["bytes"] == 700
 
 
+def test_a_parked_collection_has_its_index_and_its_share_of_chromas_file(neo):
+    neo.summaries(30, "live")
+    parked = "neo-agent-memory-parking-1796-5d1c"
+    neo.sql(
+        "INSERT INTO collections (id, name, database_id) SELECT 'p', ?, id FROM databases", (parked,), db=neo.chroma
+    )
+    segments = [("rows", "METADATA"), ("vectors", "VECTOR")]
+    neo.sql("INSERT INTO segments (id, scope, collection) VALUES (?, ?, 'p')", *segments, db=neo.chroma)
+    rows = [(f"row-{number}",) for number in range(10)]
+    neo.sql("INSERT INTO embeddings (segment_id, embedding_id) VALUES ('rows', ?)", *rows, db=neo.chroma)
+    (index := neo.chroma.parent / "vectors").mkdir()
+    (index / "data_level0.bin").write_bytes(bytes(5000))
+    found = folders(neo)
+    assert found["chroma"]["bytes"] == 5000 + neo.chroma.stat().st_size
+    assert found[parked]["bytes"] == 5000 + neo.chroma.stat().st_size // 4
+    assert found[parked]["partOf"] == "chroma"
+
+
 def test_a_folder_with_too_many_files_gives_a_lower_bound(neo, monkeypatch):
     monkeypatch.setattr(folders_source, "_MOST_FILES", 2)
     for back in range(3):

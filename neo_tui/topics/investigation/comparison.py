@@ -20,8 +20,8 @@ class Dimension(StrEnum):
     SHAPE = "shape"
     CALLER = "caller"
     ERROR_CODE = "errorCode"
-    ERROR_NAME = "errorName"
     FAILURE_STAGE = "failureStage"
+    ERROR_NAME = "errorName"
     ARGS_BYTES = "argsBytes"
     RESULT_BYTES = "resultBytes"
 

@@ -94,7 +94,9 @@ class Incidents(NamedTuple):
 
 def restart_incident(restart: Restart, cut_off: Sequence[Call] = (), stall: Incident | None = None) -> Incident:
     """`cut_off` are the calls that were under way and never finished. `stall` is the one that the restart ended."""
-    at, cause = restart.at, "" if restart.cause == "started" else f": {restart.cause}"
+    at, what = restart.at, f"restarted: {restart.cause}"
+    if restart.cause == "started":  # which may be its very first start
+        what = "restarted" if restart.is_unplanned else "started"
     suspect = stall.suspect if stall else None
     victims = [call for call in cut_off if call != suspect]
     reasons = ["it does not look planned"] if restart.is_unplanned else []
@@ -104,7 +106,7 @@ def restart_incident(restart: Restart, cut_off: Sequence[Call] = (), stall: Inci
         Kind.RESTART,
         at,
         at,
-        f"{restart.service} restarted{cause}",
+        f"{restart.service} {what}",
         frozenset([restart.service]),
         at + MINUTE,
         suspect,

@@ -19,7 +19,6 @@ from neo_tui.topics.rem.links import cycle_query
 
 _RANGES = (DAY, 7 * DAY, 30 * DAY)
 _FIRST_RANGE = 7 * DAY
-_READ_AGAIN = 5 * MINUTE  # it reads every call of the range
 _LEAD_UP = 5 * MINUTE
 
 
@@ -27,7 +26,7 @@ def incidents_query(length: int = _FIRST_RANGE, callers: Callers | None = None) 
     def run(context: Context) -> Page:
         return _list_page(read_incidents(context, context.moment.now - length), length, callers_of(context, callers))
 
-    return Query("Incidents", run, repeat_ms=_READ_AGAIN)
+    return Query("Incidents", run)
 
 
 def stall_query() -> Query:

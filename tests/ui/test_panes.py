@@ -180,7 +180,7 @@ async def test_a_pane_grows_at_once_but_does_not_pump_as_rows_come_and_go():
 
 
 async def test_a_pane_gives_room_back_after_a_while(monkeypatch):
-    monkeypatch.setattr("neo_tui.ui.widgets.interior._HOLD_SECONDS", 0)
+    monkeypatch.setattr("neo_tui.ui.widgets.table_size._HOLD_SECONDS", 0)
     async with running(numbered(5), numbered(99)) as (app, pilot):
         app.show(numbered(1), numbered(99))
         await pilot.pause()

@@ -1,10 +1,11 @@
 """Draws a `Chart` as lines of text: bars, a scale, a time axis, marks, and why a stretch is blank."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from operator import itemgetter
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from neo_tui.core.text import clean
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, dated_time, stamp, utc_offset
@@ -43,19 +44,19 @@ def resample(series: Sequence[Item], width: int) -> list[Sequence[Item]]:
     return [series[start : max(end, start + 1)] for start, end in pairwise(_edges(len(series), width))]
 
 
-def peak(values: Sequence[float | None]) -> float | None:
-    """A column shows the largest of its buckets, so that a narrow chart loses no spike."""
-    return max((value for value in values if value is not None and math.isfinite(value)), default=None)
+def peaks(values: Sequence[float | None], width: int) -> list[float]:
+    """The largest value in each of `width` columns, so that a narrow chart loses no spike. Nothing counts as 0."""
+    known = [value if value and 0 < value < math.inf else 0 for value in values]
+    return [max(column, default=0) for column in resample(known, width)]
 
 
-def _eighths(value: float, top: float, row: int, rows: int) -> int:
-    height = max(1, round(min(value / top, 1) * 8 * rows)) if value > 0 and top > 0 else 0
-    return min(8, max(0, height - 8 * row))
+def _eighths(value: float, top: float, rows: int) -> int:
+    """The height of a bar. Anything above zero shows."""
+    return max(1, round(min(value / top, 1) * 8 * rows)) if value > 0 and top > 0 else 0
 
 
-def bar_glyph(value: float, top: float, row: int = 0, rows: int = 1) -> str:
-    """One cell of a bar that is `rows` high. Anything above zero shows."""
-    return _BARS[_eighths(value, top, row, rows)]
+def bar_glyph(value: float, top: float) -> str:
+    return _BARS[_eighths(value, top, 1)]
 
 
 def _round_up(value: float) -> float:
@@ -79,51 +80,80 @@ def _label(text: str) -> str:
     return "".join(character if " " <= character < "\u0300" else "?" for character in clean(text))
 
 
+class _Bar(NamedTuple):
+    """One bar as it is drawn, in which small changes to its values no longer show."""
+
+    eighths: tuple[int, ...]
+    """Its height in each series."""
+    absence: Absence | None
+
+    def cells(self, tones: Sequence[Tone], rows: int) -> list[_Cell]:
+        """From the top down."""
+        cells = [_HATCHING[self.absence] if self.absence else _BLANK] * rows
+        for row in range(rows):
+            behind = 0
+            for index, (eighths, tone) in enumerate(zip(self.eighths, tones, strict=True)):
+                # A cell has one colour: that of the foremost series that fills at least half of what is drawn.
+                if (filled := min(8, eighths - 8 * row)) > 0 and 2 * filled >= behind:
+                    behind = max(behind, filled)
+                    cells[row] = (_IN_FRONT if index and behind == 8 else _BARS[behind], tone)
+        if self.absence and rows > 1:
+            cells[-1] = _HATCHING[self.absence]
+        return cells[::-1]
+
+
 class Plot:
     """A chart at one width. Its buckets are grouped into bars, each of which is one or more columns wide."""
 
-    def __init__(self, chart: Chart, width: int) -> None:
+    def __init__(self, chart: Chart, width: int, before: "Plot | None" = None) -> None:
+        """Given the plot that it replaces, it draws nothing anew if the picture has stayed the same."""
         self.chart = chart
         self._width = width
-        self._top = _round_up(max([chart.least_top, *(peak(series.values) or 0 for series in chart.series)]))
+        self._drawn: tuple[object, list[Line]] = before._drawn if before else (None, [])
+        count = chart.bucket_count
+        padded = [[*series.values, *[None] * (count - len(series.values))] for series in chart.series]
+        self._top = _round_up(max([chart.least_top, *(peaks(values, 1)[0] for values in padded)]))
         labels = (len(chart.show(value)) for value in (self._top, self._top / 2))
         self._scale_width = max(*labels, _SCALE_COLUMNS if width >= _ROOMY_WIDTH else 1)
         self._columns = max(1, width - self._scale_width - 1)
-        self.bar_count = min(chart.bucket_count, self._columns)
-        self._buckets = list(pairwise(_edges(chart.bucket_count, self.bar_count)))
-        self._bar_of_column = [x * self.bar_count // self._columns for x in range(self._columns)]
+        self.bar_count = min(count, self._columns)
+        self._edges = _edges(count, self.bar_count)
+        self._peaks = [peaks(values, self.bar_count) for values in padded]
+        self._absences = self._find_absences()
 
     def period(self, bar: int) -> tuple[int, int]:
-        first, last = self._buckets[bar]
-        return self.chart.start + first * self.chart.bucket_ms, self.chart.start + last * self.chart.bucket_ms
+        start, bucket_ms = self.chart.start, self.chart.bucket_ms
+        return start + self._edges[bar] * bucket_ms, start + self._edges[bar + 1] * bucket_ms
 
     def bar_at_time(self, at: int) -> int:
-        return next((bar for bar in range(self.bar_count) if at < self.period(bar)[1]), self.bar_count - 1)
+        bucket = (at - self.chart.start) // self.chart.bucket_ms
+        return min(max(0, bisect_right(self._edges, bucket) - 1), self.bar_count - 1)
 
     def bar_at_x(self, x: int) -> int:
-        return self._bar_of_column[min(max(0, x - self._scale_width - 1), self._columns - 1)]
-
-    def _values(self, bar: int) -> list[float | None]:
-        return [peak(series.values[slice(*self._buckets[bar])]) for series in self.chart.series]
+        return min(max(0, x - self._scale_width - 1), self._columns - 1) * self.bar_count // self._columns
 
     def _column(self, at: int) -> int:
         return min(self._columns - 1, (at - self.chart.start) * self._columns // (self.chart.end - self.chart.start))
 
-    def _absence(self, bar: int) -> Absence | None:
-        """The shortest outage shows. The other kinds show only where there is no bar."""
-        start, end = self.period(bar)
-        found = [each.absence for each in self.chart.stretches if each.start < end and start < each.end]
-        if Absence.OUTAGE in found:
-            return Absence.OUTAGE
-        return found[0] if found and not any(self._values(bar)) else None
+    def _find_absences(self) -> dict[int, Absence]:
+        """By bar. The shortest outage shows; the other kinds show only where there is no bar."""
+        found: dict[int, Absence] = {}
+        first, last = self.chart.start, self.chart.end
+        for start, end, absence in self.chart.stretches:
+            if max(start, first) < min(end, last):
+                for bar in range(self.bar_at_time(start), self.bar_at_time(end - 1) + 1):
+                    if absence is Absence.OUTAGE or not (bar in found or any(each[bar] for each in self._peaks)):
+                        found[bar] = absence
+        return found
 
     def readout(self, bar: int) -> Line:
         """The time of a bar, its values, and whatever else the chart knows of that time."""
         start, end = self.period(bar)
-        line, absence = [Span(dated_time(start), Tone.STRONG)], self._absence(bar)
-        for series, value in zip(self.chart.series, self._values(bar), strict=True):
-            if series.name and value is not None and (value or absence is None):
-                line += [Span(f"  {series.name} ", Tone.MUTED), Span(self.chart.show(value))]
+        line, absence = [Span(dated_time(start), Tone.STRONG)], self._absences.get(bar)
+        for series, values in zip(self.chart.series, self._peaks, strict=True):
+            is_measured = any(value is not None for value in series.values[self._edges[bar] : self._edges[bar + 1]])
+            if series.name and is_measured and (values[bar] or absence is None):
+                line += [Span(f"  {series.name} ", Tone.MUTED), Span(self.chart.show(values[bar]))]
         if absence:
             line.append(Span(f"  {absence}", Tone.CRITICAL if absence is Absence.OUTAGE else Tone.MUTED))
         return line + [Span(f"  {mark.label}", mark.tone) for mark in self.chart.marks if start <= mark.at < end]
@@ -133,11 +163,17 @@ class Plot:
         if not self.bar_count or self._width < self._scale_width + 2:
             return [[Span("No data"[: self._width], Tone.MUTED)], *([] for _ in range(height))][:height]
         legend = self._legend() if height >= _ROWS_FOR_LEGEND and self._width >= _ROOMY_WIDTH else []
-        footer = [self._axis(cursor)] if height > 1 else []
-        footer += [legend] if legend else []
-        rows = height - len(footer)
-        canvas = self._canvas(rows, cursor) if rows > 0 else []
-        return [[*self._scale(y, rows), *_joined(cells)] for y, cells in enumerate(canvas)] + footer
+        rows, chart = height - (height > 1) - bool(legend), self.chart
+        heights = zip(*([_eighths(value, self._top, rows) for value in each] for each in self._peaks), strict=True)
+        bars = [_Bar(eighths, self._absences.get(bar)) for bar, eighths in enumerate(heights)]
+        tones = [series.tone for series in chart.series]
+        top = chart.show(self._top)
+        picture = bars, tones, top, legend, chart.marks, chart.start, chart.end, self._width, height, cursor
+        if picture != self._drawn[0]:
+            canvas = self._canvas(bars, tones, rows, cursor) if rows > 0 else []
+            lines = [[*self._scale(y, rows), *_joined(cells)] for y, cells in enumerate(canvas)]
+            self._drawn = picture, [*lines, self._axis(cursor), legend][:height]
+        return self._drawn[1]
 
     def _scale(self, y: int, rows: int) -> Line:
         labels = {0: self.chart.show(self._top)}
@@ -148,26 +184,13 @@ class Plot:
         label = labels.get(y, "")
         return [Span(label.rjust(self._scale_width), Tone.MUTED), Span("┤" if label else "│", Tone.FRAME)]
 
-    def _bar(self, bar: int, rows: int) -> list[_Cell]:
-        """Its cells from the top down."""
-        absence, values = self._absence(bar), self._values(bar)
-        cells = [_HATCHING[absence] if absence else _BLANK] * rows
-        for row in range(rows):
-            behind = 0
-            for index, (series, value) in enumerate(zip(self.chart.series, values, strict=True)):
-                # A cell has one colour: that of the foremost series that fills at least half of what is drawn.
-                if (filled := _eighths(value or 0, self._top, row, rows)) and 2 * filled >= behind:
-                    behind = max(behind, filled)
-                    cells[row] = (_IN_FRONT if index and behind == 8 else _BARS[behind], series.tone)
-        if absence and rows > 1:
-            cells[-1] = _HATCHING[absence]
-        return cells[::-1]
-
-    def _canvas(self, rows: int, cursor: int | None) -> list[list[_Cell]]:
-        bars = [self._bar(bar, rows) for bar in range(self.bar_count)]
+    def _canvas(self, bars: Sequence[_Bar], tones: Sequence[Tone], rows: int, cursor: int | None) -> list[list[_Cell]]:
+        shapes = {bar: bar.cells(tones, rows) for bar in set(bars)}
+        drawn = [shapes[bar] for bar in bars]
         if cursor is not None:
-            bars[cursor] = [(glyph, Tone.STRONG) for glyph, _ in bars[cursor]]
-        canvas = [[bars[bar][y] for bar in self._bar_of_column] for y in range(rows)]
+            drawn[cursor] = [(glyph, Tone.STRONG) for glyph, _ in drawn[cursor]]
+        columns = (drawn[x * self.bar_count // self._columns] for x in range(self._columns))
+        canvas = [list(cells) for cells in zip(*columns, strict=True)]
         self._name_stretches(canvas[(rows - 1) // 2])
         for mark in sorted(self.chart.marks):
             if self.chart.start <= mark.at <= self.chart.end:
@@ -183,7 +206,8 @@ class Plot:
         return canvas
 
     def _middle(self, bar: int) -> int:
-        return self._bar_of_column.index(bar) + (self._bar_of_column.count(bar) - 1) // 2
+        first, after = (-(-edge * self._columns // self.bar_count) for edge in (bar, bar + 1))
+        return (first + after - 1) // 2
 
     def _name_stretches(self, cells: list[_Cell]) -> None:
         names, x = {cell: f" {absence} " for absence, cell in _HATCHING.items()}, 0
@@ -219,7 +243,7 @@ class Plot:
         chart = self.chart
         named = [(index, series) for index, series in enumerate(chart.series) if series.name]
         keys = [((_IN_FRONT if index else "█", series.tone), series.name) for index, series in named if len(named) > 1]
-        absences = set(map(self._absence, range(self.bar_count)))
+        absences = set(self._absences.values())
         keys += [(cell, str(absence)) for absence, cell in _HATCHING.items() if absence in absences]
         marks = (mark for mark in chart.marks if chart.start <= mark.at <= chart.end)
         keys += dict.fromkeys((("▼", mark.tone), mark.label) for mark in marks)

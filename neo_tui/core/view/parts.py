@@ -8,7 +8,7 @@ from neo_tui.core.reading import Reading, State
 from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import clock_time, roughly
-from neo_tui.core.view.chart import bar_glyph, peak, resample
+from neo_tui.core.view.chart import bar_glyph, peaks
 from neo_tui.core.view.frame import joined
 from neo_tui.core.view.layout import line_width, spans
 from neo_tui.core.view.model import TROUBLE, Cell, Drawing, Line, Listing, Row, Span, Tone
@@ -105,10 +105,10 @@ class Sparkline:
     """The value of a full bar. By default, the largest."""
 
     def __call__(self, width: int) -> Line:
-        peaks = [peak(values) or 0 for values in resample(self.values, width)]
+        columns = peaks(self.values, width)
         # A full bar stops short of the line above, so that a column of sparklines does not melt into a block.
-        top = self.top or max(peaks, default=0)
-        return [Span(sparkline([min(value, top) for value in peaks], top * 8 / 6), self.tone)]
+        top = self.top or max(columns, default=0)
+        return [Span(sparkline([min(value, top) for value in columns], top * 8 / 6), self.tone)]
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,8 @@ def share(demands: Sequence[Demand], room: int) -> list[int]:
 
     def fill(goals: Sequence[int], weights: Sequence[int] = (1,) * len(demands)) -> None:
         """Line by line, to whichever pane has least for its weight."""
+        if sum(heights) >= room:
+            return
         queue = [(heights[at] / weights[at], at) for at, goal in enumerate(goals) if heights[at] < goal]
         heapq.heapify(queue)
         for _ in range(room - sum(heights)):

@@ -1,5 +1,7 @@
 """Charts in a pane: one with a cursor, or several small ones in a row."""
 
+from collections import defaultdict
+
 from neo_tui.core.screen import Destination
 from neo_tui.core.view.chart import Plot
 from neo_tui.core.view.frame import Frame
@@ -25,7 +27,7 @@ class ChartInterior(Interior):
         self._cursor_time: int | None = None
 
     def show(self, chart: Chart) -> None:
-        self._plot = Plot(chart, self._width)
+        self._plot = Plot(chart, self._width, self._plot)
 
     @property
     def takes_focus(self) -> bool:
@@ -79,22 +81,33 @@ class ChartInterior(Interior):
         return self.takes_focus
 
 
-def _panel(panel: Listing | Chart, frame: Frame, height: int) -> list[Line]:
-    width, room = frame.inner_width, frame.inner_height(height)
-    if isinstance(panel, Chart):
-        lines = Plot(panel, width).lines(room)
-    else:
-        lines = [line for note in panel.notes for line in wrap(note, width)]
-    frame = frame._replace(tone=panel.tone if panel.tone in TROUBLE else Tone.FRAME)
-    return frame.box(Span(panel.title, Tone.STRONG), panel.status, lines, height)
+class _Panel:
+    """One of the small panels. It is drawn again only when it changes."""
+
+    def __init__(self) -> None:
+        self._shape: object = None
+        self._plot: Plot | None = None
+        self._lines: list[Line] = []
+
+    def lines(self, panel: Listing | Chart, frame: Frame, height: int) -> list[Line]:
+        if self._shape != (panel, frame, height):
+            self._shape = panel, frame, height
+            if isinstance(panel, Chart):
+                self._plot = Plot(panel, frame.inner_width, self._plot)
+                inside = self._plot.lines(frame.inner_height(height))
+            else:
+                inside = [line for note in panel.notes for line in wrap(note, frame.inner_width)]
+            frame = frame._replace(tone=panel.tone if panel.tone in TROUBLE else Tone.FRAME)
+            self._lines = frame.box(Span(panel.title, Tone.STRONG), panel.status, inside, height)
+        return self._lines
 
 
 class PanelsInterior(Interior):
-    """Small panels side by side. They draw their own frames, and each is drawn again only when it changes."""
+    """Small panels side by side. They draw their own frames."""
 
     def __init__(self, panels: Panels) -> None:
         self._panels = panels
-        self._drawn: dict[int, tuple[object, list[Line]]] = {}
+        self._drawn: defaultdict[int, _Panel] = defaultdict(_Panel)
 
     def show(self, panels: Panels) -> None:
         self._panels = panels
@@ -116,8 +129,5 @@ class PanelsInterior(Interior):
         boxes = []
         for index, panel in enumerate(panels):
             width = (index + 1) * frame.width // len(panels) - index * frame.width // len(panels)
-            shape = panel, frame._replace(width=width), height
-            if index not in self._drawn or self._drawn[index][0] != shape:
-                self._drawn[index] = shape, _panel(*shape)
-            boxes.append(self._drawn[index][1])
+            boxes.append(self._drawn[index].lines(panel, frame._replace(width=width), height))
         return [[span for line in lines for span in line] for lines in zip(*boxes, strict=True)]

@@ -1,6 +1,5 @@
 """What goes on inside a pane's frame. There is one kind of interior for each kind of content."""
 
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ from neo_tui.core.view.placement import Demand
 
 PLENTY = 1000
 """More lines or columns than any terminal has."""
-_HOLD_SECONDS = 20
 
 
 class Drawn(NamedTuple):
@@ -25,18 +23,6 @@ class Drawn(NamedTuple):
     above: int = 0
     below: int = 0
     """How many rows or lines are out of sight."""
-
-
-class RecentPeak:
-    """The largest value of the last while. Sized by this, a pane does not pump as its rows come and go."""
-
-    def __init__(self) -> None:
-        self.value = 0
-        self._until = 0.0
-
-    def see(self, value: int) -> None:
-        if value >= self.value or time.monotonic() >= self._until:
-            self.value, self._until = value, time.monotonic() + _HOLD_SECONDS
 
 
 class Interior:

@@ -30,7 +30,7 @@ class PaneView(LineView, can_focus=True):
         self.content: Content = Listing("")
         self._has_rows = has_rows
         # The table outlives a spell of other content, and with it the operator's filter.
-        self._table = TableInterior(self.content)
+        self._table = TableInterior()
         self._interior: Interior = self._table
         self._joins = (False, False)
         self._click_selected = False
@@ -40,7 +40,7 @@ class PaneView(LineView, can_focus=True):
         if isinstance(content, Listing):
             self._interior = self._table
             if is_same and not self._table.rows.is_behind:
-                self._table.keep_size()
+                self._table.size.age()
                 return
             self._table.show(content, is_in_use=self.has_focus)
         elif is_same:

@@ -1,6 +1,6 @@
 """Where a deployment's files are, and the settings that it runs with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -70,8 +70,10 @@ class Bundle(Protocol):
     def at(self) -> int:
         """The instant that it shows."""
 
-    def reading(self, source: "Source[Any]", moment: "Moment", settings: Settings) -> "Reading[Any]":
-        """What the source would have given for that moment."""
+    def reading(
+        self, source: "Source[Any]", moment: "Moment", settings: Settings, read: "Callable[[Moment], Reading[Any]]"
+    ) -> "Reading[Any]":
+        """What the source would have given for that moment. `read` runs its reader on the bundle's rebuilt files."""
 
 
 STATE_DIR = Place(

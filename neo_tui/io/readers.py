@@ -68,7 +68,8 @@ class OpenSource(Generic[Value]):
 
     def read(self, moment: Moment) -> Reading[Value]:
         if bundle := self._readers.deployment.bundle:
-            self.reading = bundle.reading(self.source, moment, self._readers.settings)
+            with self._lock:
+                self.reading = bundle.reading(self.source, moment, self._readers.settings, self._read)
         elif self.reading.state is not State.OFF:
             with self._lock:
                 reading = self._read(moment)

@@ -34,4 +34,6 @@ def _open(readers: Readers) -> Reader[ConceptIndex]:
 
 
 CONCEPTS_DIR = Place("concepts", "The concepts folder", ("{data}/concepts",))
-CONCEPTS = Source("concepts", "The concepts that the documentation covers", CONCEPTS_DIR, _open, Pace.COSTLY)
+CONCEPTS: Source[ConceptIndex] = Source(
+    "concepts", "The concepts that the documentation covers", CONCEPTS_DIR, _open, Pace.COSTLY
+)

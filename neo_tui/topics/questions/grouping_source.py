@@ -51,4 +51,6 @@ def _open(readers: Readers) -> Reader[Grouping]:
     return FileReader(readers.paths(STATE_DIR, GROUPING_FILE), _read_grouping, when_absent=absent, needs_folder=False)
 
 
-GROUPING = Source("grouping", "Our cached grouping of the questions", STATE_DIR, _open, Pace.COSTLY, is_ours=True)
+GROUPING: Source[Grouping] = Source(
+    "grouping", "Our cached grouping of the questions", STATE_DIR, _open, Pace.COSTLY, is_ours=True
+)

@@ -29,7 +29,8 @@ def _start_of_trouble(calls: Sequence[KbCall], is_bad: Callable[[KbCall], bool])
 
 @rule("kb.failing", needs=[QUESTIONS], evidence="faqs", rank=35)
 def failing(snapshot: Snapshot) -> Iterator[Finding]:
-    """Three of the last five Knowledge Base calls failed or passed the client's deadline, the newest within an hour."""
+    """Three of the last five Knowledge Base calls failed or passed the client's deadline, the newest within an hour
+    of the last call."""
     calls, deadline = snapshot.need(QUESTIONS).recent_calls, snapshot.settings[SLOW_AFTER]
 
     def is_bad(call: KbCall) -> bool:
@@ -37,7 +38,7 @@ def failing(snapshot: Snapshot) -> Iterator[Finding]:
 
     judged = calls[:_JUDGED_CALLS]
     bad = list(filter(is_bad, judged))
-    if len(bad) < _FAILURES or snapshot.now - bad[0].at > snapshot.settings[KB_FAILING_WITHIN]:
+    if len(bad) < _FAILURES or judged[0].at - bad[0].at > snapshot.settings[KB_FAILING_WITHIN]:
         return
     kinds_of_trouble = {"failed" if call.has_failed else f"took {roughly(deadline)} or more" for call in bad}
     yield Finding(

@@ -46,5 +46,8 @@ ENDPOINT_KEY = Setting(
     in_config_file=False,
 )
 KB_FAILING_WITHIN = Setting(
-    "questions.failing_within", kinds.DURATION, HOUR, "How recent the last of the Knowledge Base's failures must be"
+    "questions.failing_within",
+    kinds.DURATION,
+    HOUR,
+    "How soon before its last call the Knowledge Base must have failed",
 )

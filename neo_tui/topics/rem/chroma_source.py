@@ -15,7 +15,15 @@ from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.rem.settings import SESSION_COLLECTION
 from neo_tui.topics.rem.summaries import SUMMARY_KEYS, Summaries, sort_summaries
-from neo_tui.topics.store.chroma import CHROMA, Server, ServerReader, collections_in, no_collection, open_file
+from neo_tui.topics.store.chroma import (
+    CHROMA,
+    Server,
+    ServerReader,
+    collections_in,
+    no_collection,
+    open_file,
+    version_of,
+)
 
 _FILE_PAGE_ROWS = 500
 _SERVER_PAGE_ROWS = 2000
@@ -43,7 +51,7 @@ class SummariesFileReader(Reader[Summaries]):
         self._version: object = None
 
     def read(self, moment: Moment) -> Found[Summaries]:
-        known, self._version = self._version, self._database.version()
+        known, self._version = self._version, version_of(self._database)
         if self.previous and known == self._version:
             return self.previous
         return self.unless_unchanged(_found(sort_summaries(self._rows())))

@@ -25,7 +25,7 @@ HANDOFF_FILE = Place(
     "NEO_HANDOFF_FILE_PATH",
     made_on_first_use=True,
 )
-HANDOFF = Source(
+HANDOFF: Source[int] = Source(
     "handoff",
     "The topology conflicts that REM noted",
     HANDOFF_FILE,

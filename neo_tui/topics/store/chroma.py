@@ -11,7 +11,7 @@ from neo_tui.core.errors import Missing, Unreadable
 from neo_tui.core.reading import Found
 from neo_tui.core.settings import Settings
 from neo_tui.core.source import Moment
-from neo_tui.io.database import Database
+from neo_tui.io.database import Database, Version
 from neo_tui.io.deadline import Deadline
 from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
@@ -24,7 +24,7 @@ TENANT = "default_tenant"  # Neo uses no other, and another tenant's collections
 
 SERVER_DEADLINE_SECONDS = 6.0
 SERVER_REST_SECONDS = 15.0
-_REQUEST_SECONDS = 2.5
+REQUEST_SECONDS = 2.5
 
 CHROMA = Place(
     "chroma",
@@ -67,6 +67,20 @@ def open_file(readers: Readers) -> Database:
     return readers.databases.get(chroma_file(readers.path(CHROMA)), uses_wal=False)
 
 
+def version_of(database: Database) -> Version:
+    """Call this before each round of queries. A write that was cut off stops every reader, and this says so."""
+    try:
+        return database.version()
+    except Unreadable as error:
+        journal = database.path.with_name(f"{database.path.name}-journal")
+        if "locked" in str(error) or not journal.is_file() or not journal.stat().st_size:
+            raise
+        raise Unreadable(
+            f"Chroma stopped in the middle of a write, and left {journal.name}; "
+            "start Chroma, which undoes that write, and do not delete the journal"
+        ) from None
+
+
 def collections_in(database: Database, settings: Settings) -> dict[str, Segments]:
     query = _COLLECTIONS.format(
         dimension="dimension" if "dimension" in database.columns("collections") else "NULL",
@@ -96,7 +110,7 @@ class Server:
         if self._deadline.has_passed:
             raise Unreadable(f"no whole answer within {SERVER_DEADLINE_SECONDS:g} s")
         url = "/".join([self._base, *map(_quoted, path)])
-        return request_json(url, body, timeout=_REQUEST_SECONDS)
+        return request_json(url, body, timeout=REQUEST_SECONDS)
 
     def collection_id(self, name: str) -> str:
         try:

@@ -18,7 +18,16 @@ from neo_tui.io.files import fingerprint_of
 from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.store import vector_index
-from neo_tui.topics.store.chroma import CHROMA, FILE_NAME, Segments, Server, ServerReader, collections_in, open_file
+from neo_tui.topics.store.chroma import (
+    CHROMA,
+    FILE_NAME,
+    Segments,
+    Server,
+    ServerReader,
+    collections_in,
+    open_file,
+    version_of,
+)
 from neo_tui.topics.store.model import MOST_COLLECTIONS, Collection
 
 Collections = tuple[Collection, ...]
@@ -57,7 +66,7 @@ class CollectionsFileReader(Reader[Collections]):
         """By vector segment: what the last comparison rested on, and how many vectors it missed."""
 
     def read(self, moment: Moment) -> Found[Collections]:
-        version = self._database.version()
+        version = version_of(self._database)
         if self.previous is None or version != self._version:
             self._segments = collections_in(self._database, self._settings)
             _refuse_too_many(len(self._segments))

@@ -9,7 +9,7 @@ from neo_tui.core.errors import Missing
 from neo_tui.core.text import LONE_SURROGATE
 from neo_tui.io.database import Database
 from neo_tui.io.readers import Readers
-from neo_tui.topics.store.chroma import CHROMA, Server, collections_in, no_collection, open_file
+from neo_tui.topics.store.chroma import CHROMA, Server, collections_in, no_collection, open_file, version_of
 from neo_tui.topics.store.model import RowOrigin
 
 _IDS_AT_ONCE = 200
@@ -49,7 +49,7 @@ def _current_file(readers: Readers) -> Database:
     if not readers.paths(CHROMA):
         raise Missing("Chroma is off")
     database = open_file(readers)
-    database.version()
+    version_of(database)
     return database
 
 

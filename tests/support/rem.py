@@ -93,4 +93,6 @@ def node_with(neo, session, *, memories, extracted):
 def levels(neo, now=NOW, **flags):
     """The level of each finding about REM, the store or the evidence itself."""
     found = neo.findings(now, **flags).items()
-    return {code: each.level for code, each in found if code.startswith(("rem.", "store.", "source.", "check.", "clock."))}
+    return {
+        code: each.level for code, each in found if code.startswith(("rem.", "store.", "source.", "check.", "clock."))
+    }

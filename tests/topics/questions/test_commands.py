@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -10,7 +11,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from neo_tui.core.errors import NeoTuiError
+from neo_tui.topics.questions.calibration import read_labelled
+from neo_tui.topics.questions.clustering import embedders
+from neo_tui.topics.questions.embed_action import EMBED
 from neo_tui.topics.questions.source import QUESTIONS
+from tests.support.app import monitoring
 from tests.support.neo import NOW
 
 KEYS = ["rotate the key", "key rotation", "key rotation"]
@@ -20,12 +26,20 @@ class Endpoint(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Embeddings)
         self.asked, self.keys, self.status, self.spoil = [], set(), 200, lambda data: data
+        self.refusals, self.batches = [], []
 
 
 class Embeddings(BaseHTTPRequestHandler):
     def do_POST(self):
         texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+        if self.server.refusals:
+            status, message = self.server.refusals.pop(0)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(json.dumps({"error": message}).encode())
+            return
         self.server.asked += texts
+        self.server.batches.append(len(texts))
         self.server.keys.add((self.path, self.headers["Authorization"]))
         topics = ("key", "theme", "window")
         vectors = [[3.0 * (topic in text.lower()) for topic in topics] + [0.1] for text in texts]
@@ -47,6 +61,7 @@ def endpoint(neo, monkeypatch):
             "NEO_OPENAI_COMPATIBLE_EMBEDDING_MODEL=m\nNEO_OPENAI_COMPATIBLE_API_KEY=SECRET\n"
         )
         monkeypatch.setenv("NEO_TUI_EMBEDDER", "endpoint")
+        monkeypatch.setattr(embedders, "PAUSES_SECONDS", (0, 0))
         yield server
         server.shutdown()
 
@@ -171,6 +186,62 @@ def test_skipped_input_can_be_allowed(neo, cli, endpoint):
     assert len(saved(neo)) == 1
 
 
+def test_the_endpoint_gets_small_batches(neo, cli, endpoint):
+    neo.ask(*(f"key {word}" for word in "abcdefghijkl"))
+    cli("faqs")
+    assert endpoint.batches == [5, 5, 2]
+
+
+@pytest.mark.parametrize("refusal", [(429, "slow down"), (400, "Model was unloaded while the request was in queue")])
+def test_a_refusal_that_will_pass_is_tried_again(neo, cli, endpoint, refusal):
+    neo.ask(*KEYS)
+    endpoint.refusals = [refusal] * 2
+    assert cli("faqs", "--json").json["method"] == "semantic"
+
+
+@pytest.mark.parametrize("refusals", [[(429, "SECRET")] * 3, [(400, "SECRET")]], ids=["for good", "bad request"])
+def test_one_that_does_not_is_an_error(neo, cli, endpoint, refusals):
+    neo.ask(*KEYS)
+    endpoint.refusals = list(refusals)
+    result = cli("faqs")
+    assert result.code == 1
+    assert f"HTTP {refusals[0][0]}" in result.err
+    assert "SECRET" not in result.err
+
+
+@pytest.mark.anyio
+async def test_the_screen_calls_its_ranking_rough_until_e_has_embedded_and_w_saves(neo, endpoint):
+    neo.ask(*KEYS, "key rotation")
+    async with monitoring(neo.deployment(**{"questions.embedder": "endpoint"})) as operator:
+        await operator.press("5")
+        assert "ROUGH RANKING" in operator.text
+        for key in ("e", "W"):
+            await operator.press(key)
+            await operator.press("shift+tab", "enter")
+            await operator.refresh()
+        assert "ROUGH RANKING" not in operator.text
+    assert [row[4] for row in saved(neo)] == [4]
+
+
+def test_the_embedding_process_reports_why_it_failed(neo, endpoint):
+    neo.ask(*KEYS)
+    endpoint.status = 500
+    context = neo.context(**{"questions.embedder": "endpoint"})
+    with pytest.raises(NeoTuiError, match="HTTP 500"):
+        EMBED.apply(context, EMBED.plan(context, {}), {})
+
+
+def test_stopping_ends_the_embedding_process(neo):
+    neo.ask(*KEYS)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        host = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        settings = {"questions.embedder": "endpoint", "questions.endpoint": host, "questions.endpoint_model": "m"}
+        context = neo.context(**settings)
+        plan = EMBED.plan(context, {})
+        context.stop.set()
+        assert EMBED.apply(context, plan, {}).state == "cancelled"
+
+
 LABELLED = [("a", "old key, or new"), ("a", "the key"), ("b", "a lost key"), ("b", "a thème")]
 
 
@@ -207,3 +278,29 @@ def test_a_bad_calibration_file_names_the_line(tmp_path, cli, text, cause):
     result = cli("calibrate", "labelled")
     assert result.code == 1
     assert cause in result.err
+
+
+def test_labels_that_differ_in_case_or_unicode_form_are_one_group(tmp_path):
+    (tmp_path / "labelled").write_text("group,text\nCaf\u00e9,a\nCAFE\u0301,b\n\uff43af\u00e9 ,c\n")
+    rows, _ = read_labelled(tmp_path / "labelled")
+    assert {row.group for row in rows} == {"caf\u00e9"}
+
+
+ONE_BAD_BYTE = "group,text\na,the thème of a key\na,a key \0 here\n".encode().replace(b"\0", b"\x96")
+
+
+def test_calibrate_says_which_encoding_it_read(neo, cli, endpoint):
+    (neo.root / "labelled").write_bytes(ONE_BAD_BYTE)
+    assert "read as cp1252; if that is wrong, pass --encoding" in cli("calibrate", "labelled").err
+
+
+def test_an_encoding_that_is_named_overrules_it(neo, cli, endpoint):
+    (neo.root / "labelled").write_bytes(ONE_BAD_BYTE)
+    assert "1 character could not be read as utf-8" in cli("calibrate", "labelled", "--encoding", "utf-8").err
+    assert "the thème of a key" in endpoint.asked
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "base64"])
+def test_an_unknown_encoding_is_bad_usage(neo, cli, encoding):
+    (neo.root / "labelled").write_bytes(ONE_BAD_BYTE)
+    assert cli("calibrate", "labelled", "--encoding", encoding).code == 2

@@ -61,7 +61,9 @@ def test_the_command_in_the_advice_works_as_typed(neo, cli):
 def history(neo, ratios):
     for index, ratio in enumerate(ratios):
         took = int(ratio * HOUR)
-        neo.cycle(NOW - (len(ratios) - index) * HOUR, took, phases={"triVector": 5 * MINUTE, "topology": took - 5 * MINUTE})
+        neo.cycle(
+            NOW - (len(ratios) - index) * HOUR, took, phases={"triVector": 5 * MINUTE, "topology": took - 5 * MINUTE}
+        )
 
 
 def test_a_trend_is_forecast_with_its_growing_phase(neo):

@@ -70,7 +70,10 @@ def wrappers(*phases):
 
 
 def test_a_phase_that_others_fill_is_a_wrapper():
-    assert wrappers(("a", 10, 5), ("b", 20, 45), ("c", 65, 50), ("inner", 20, 100), ("outer", 10, 110)) == ["inner", "outer"]
+    assert wrappers(("a", 10, 5), ("b", 20, 45), ("c", 65, 50), ("inner", 20, 100), ("outer", 10, 110)) == [
+        "inner",
+        "outer",
+    ]
 
 
 def test_a_phase_with_work_of_its_own_is_none():

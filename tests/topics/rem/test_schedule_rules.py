@@ -116,7 +116,7 @@ class TestBacklog:
     def working(self, neo, arrivals_an_hour=0):
         for hours in range(1, 13):
             neo.cycle(NOW - hours * HOUR + 50 * MINUTE, digested=10)
-            neo.summaries(arrivals_an_hour, f"new{hours}", at=NOW - hours * HOUR + MINUTE)
+            neo.summaries(arrivals_an_hour, f"new{hours}", at=NOW - hours * HOUR + 5 * MINUTE)
 
     def test_six_batches_are_none(self, neo):
         self.working(neo)

@@ -68,7 +68,11 @@ def readers(request, neo, routes, monkeypatch):
 
 def test_every_summary_of_the_default_tenant_is_counted(readers):
     by_state = readers()[SUMMARIES].read(Moment(NOW)).value.by_state
-    assert {state: len(group) for state, group in by_state.items()} == {"digested": 1050, "pending": 1050, "parked": 525}
+    assert {state: len(group) for state, group in by_state.items()} == {
+        "digested": 1050,
+        "pending": 1050,
+        "parked": 525,
+    }
 
 
 def test_every_collection_is_counted(readers):

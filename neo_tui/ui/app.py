@@ -29,6 +29,7 @@ from neo_tui.ui.theme import THEMES, AsciiFilter, style_sheets
 from neo_tui.ui.widgets.header import Moment
 
 _UNATTENDED_AFTER = 5 * MINUTE
+_WORK_WHILE_FILTERING = ("back", "up", "down", "page_up", "page_down", "next_pane", "previous_pane", "help", "suspend")
 
 
 class MonitorApp(PatchedApp, inherit_bindings=False):
@@ -120,7 +121,7 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
     # From a key, a click or the palette to a command
 
     async def on_key(self, event: events.Key) -> None:
-        """A page's own keys come before the bindings."""
+        """A page's own keys come and go with the page, so they are no bindings."""
         if self.screen is self.main and not self.main.is_filtering:
             for command in self.menu.page_commands:
                 if event.key in command.keys:
@@ -128,7 +129,16 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
                     await self.carry_out(command.id)
                     return
 
-    async def action_press(self, command_id: str) -> None:
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A binding leaves its key to a filter that is being typed, and to a page that has a use for it."""
+        if action != "press":
+            return True
+        command_id, key = parameters
+        if self.main.is_filtering:
+            return command_id in _WORK_WHILE_FILTERING
+        return not any(key in command.keys for command in self.menu.page_commands)
+
+    async def action_press(self, command_id: str, key: str = "") -> None:
         """What every binding does. It differs from `carry_out` in that several actions can share a key."""
         if command_id not in self.menu.actions:
             await self.carry_out(command_id)

@@ -29,8 +29,11 @@ class Command(NamedTuple):
     """Its label in the footer."""
 
     @property
-    def binding(self) -> Binding:
-        return Binding(",".join(self.keys), f"app.press({self.id!r})", self.help, id=self.id)
+    def bindings(self) -> list[Binding]:
+        """With priority, which saves each key its way up through the widgets. `check_action` lets some pass."""
+        return [
+            Binding(key, f"app.press({self.id!r}, {key!r})", self.help, priority=True, id=self.id) for key in self.keys
+        ]
 
 
 def _group(group: str, *rows: tuple[str, ...]) -> list[Command]:

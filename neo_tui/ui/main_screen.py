@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from textual import events, getters, screen
+from textual import events, getters
 from textual.app import ComposeResult
 
 from neo_tui.core.feed import Feed
@@ -16,7 +16,7 @@ from neo_tui.ui.evidence import banner, evidence_row, finding_page
 from neo_tui.ui.menu import Menu
 from neo_tui.ui.navigator import FINDINGS_PANE, Navigator, Return
 from neo_tui.ui.notices import copy_text, in_words, notify
-from neo_tui.ui.textual_patches import PatchedApp, bind, key_name
+from neo_tui.ui.textual_patches import PatchedApp, PatchedScreen, key_name
 from neo_tui.ui.views.live_view import LiveView
 from neo_tui.ui.views.page_view import PageView
 from neo_tui.ui.views.view import View
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from neo_tui.ui.widgets.line_input import LineInput
 
 
-class MainScreen(screen.Screen[None], inherit_bindings=False):
+class MainScreen(PatchedScreen, inherit_bindings=False):
     """Draws a moment around the navigator's view, and carries out the commands that move about in it."""
 
     AUTO_FOCUS = ""  # each view knows its own current pane
@@ -39,8 +39,7 @@ class MainScreen(screen.Screen[None], inherit_bindings=False):
     app = getters.app(PatchedApp)
 
     def __init__(self, feed: Feed, navigator: Navigator, menu: Menu, rules: Sequence[Rule]) -> None:
-        super().__init__()
-        bind(self, (command.binding for command in menu.commands.values() if command.keys))
+        super().__init__(binding for command in menu.commands.values() for binding in command.bindings)
         self.moment = Moment(feed.snapshot, feed.present)
         self.navigator = navigator
         self._feed, self._menu = feed, menu
@@ -95,9 +94,6 @@ class MainScreen(screen.Screen[None], inherit_bindings=False):
 
     def on_page_view_changed(self) -> None:
         self._show_surroundings()
-
-    def on_screen_resume(self, event: events.ScreenResume) -> None:
-        event.refresh_styles = False  # restyling every widget would double the time to close a dialog
 
     # Going somewhere
 

@@ -40,6 +40,8 @@ class Step(NamedTuple):
 class Navigator(Widget):
     """Holds the stack of views, and shows the top one. A screen's view is made when first shown, and then kept."""
 
+    BLANK = True  # its children cover it, so its own lines need no styling for every repaint
+
     def __init__(self, feed: Feed, screens: Sequence[Screen]) -> None:
         self._feed = feed
         self.screens = screens

@@ -22,7 +22,10 @@ from textual.css.tokenizer import TokenError
 from textual.dom import DOMNode
 from textual.drivers.linux_driver import LinuxDriver
 from textual.keys import _character_to_key
+from textual.reactive import Reactive
+from textual.screen import Screen
 from textual.theme import Theme
+from textual.widget import Widget
 from textual.worker import WorkerFailed
 
 _MOST_WAITS = 200
@@ -99,9 +102,20 @@ class PatchedApp(App[None], inherit_bindings=False):
             self.crash = None
 
 
-def bind(node: DOMNode, bindings: Iterable[Binding]) -> None:
-    """Give a node its bindings. Textual takes ids only from a class's `BINDINGS`, and ours come from the topics."""
-    node._bindings = BindingsMap(bindings)
+class PatchedScreen(Screen[None], inherit_bindings=False):
+    """A screen that takes its bindings at run time, and repaints no more than has changed."""
+
+    # Textual repaints the whole screen whenever the focus moves. The two widgets repaint themselves anyway.
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)
+
+    def __init__(self, bindings: Iterable[Binding]) -> None:
+        """Textual takes bindings with ids only from a class's `BINDINGS`, and ours come from the topics."""
+        super().__init__()
+        self._bindings = BindingsMap(bindings)
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        """Restyling every widget would double the time to close a dialog, and a new theme does its own."""
+        event.refresh_styles = False
 
 
 def key_name(key: str) -> str:

@@ -16,6 +16,8 @@ from neo_tui.ui.widgets.pane import PaneView
 class View(Widget):
     """Some panes in an arrangement, of which one is current. It keeps its cursors and filters while it is hidden."""
 
+    BLANK = True  # its children cover it, so its own lines need no styling for every repaint
+
     def __init__(self, title: str, panes: Sequence[PaneView]) -> None:
         self.arrangement = Arrangement(*panes)
         super().__init__(self.arrangement)

@@ -5,6 +5,7 @@ and scroll when they overflow; these rows must fit 80 columns, and change with e
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 from rich.cells import cell_len
@@ -59,8 +60,10 @@ class ScreenTabs(LinkRow[Sequence[Tab]]):
 
     def render(self) -> Content:
         """The roomiest form that fits."""
-        forms = (self._with_keys(" "), self._with_keys(""), self._titles_only())
-        return next((form for form in forms if form.cell_length <= self.size.width), self._keys_only())
+        for form in (partial(self._with_keys, " "), partial(self._with_keys, ""), self._titles_only):
+            if (content := form()).cell_length <= self.size.width:
+                return content
+        return self._keys_only()
 
     def _with_keys(self, gap: str) -> Content:
         def tab(each: Tab) -> Content:

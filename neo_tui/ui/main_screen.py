@@ -81,8 +81,7 @@ class MainScreen(PatchedScreen, inherit_bindings=False):
         self._breadcrumb.display = len(steps) > 1 or isinstance(self.view, PageView)
         self._breadcrumb.show(Trail([step.title for step in steps], self.view.status))
         self._hints.show(self._menu.for_footer())
-        if not self.is_filtering and self.app.app_focus and self.focused is not self.view.current:
-            self.view.focus_pane()
+        self.view.focus_pane()
 
     def _finding(self, key: str | None) -> Finding | None:
         return next((finding for finding in self.snapshot.findings if finding.key == key), None) if key else None
@@ -219,9 +218,9 @@ class MainScreen(PatchedScreen, inherit_bindings=False):
             self.end_filtering()
 
     def end_filtering(self) -> bool:
-        """Keep what was typed, and give the focus back to the pane. Returns whether a filter was being typed."""
+        """Close the line, and keep what was typed. Returns whether a filter was being typed."""
         field, self._filter = self._filter, None
         if field is not None:
-            self.view.focus_pane()
+            self.set_focus(None)
             field.remove()
         return field is not None

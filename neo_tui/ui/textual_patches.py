@@ -113,9 +113,21 @@ class PatchedScreen(Screen[None], inherit_bindings=False):
         super().__init__()
         self._bindings = BindingsMap(bindings)
 
+    def get_focusable_widget_at(self, x: int, y: int) -> Widget | None:
+        """A click never moves the real focus here. See `mark_focused`."""
+        return None
+
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         """Restyling every widget would double the time to close a dialog, and a new theme does its own."""
         event.refresh_styles = False
+
+
+def mark_focused(widget: Widget, is_focused: bool) -> None:
+    """Let a widget draw itself as focused, without its being the screen's one focused widget.
+
+    The real focus leaves a widget that is hidden. Each change of tab would then lay out and draw its panes twice.
+    """
+    widget.has_focus = is_focused
 
 
 def key_name(key: str) -> str:

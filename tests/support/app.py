@@ -1,6 +1,7 @@
 """The real app without a terminal, and an operator who never has to wait for it."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from unittest import mock
@@ -35,7 +36,8 @@ class FileFeed(FakeFeed):
         return replace(self._job.on(self._as_of(self.destination)), shown=self.snapshot)
 
     def apply(self, action, plan, answers):
-        return run_action(self.context(), action, plan, answers)
+        with ThreadPoolExecutor(1) as pool:  # some actions run an event loop of their own
+            return pool.submit(run_action, self.context(), action, plan, answers).result()
 
 
 class Operator:

@@ -118,3 +118,31 @@ print("first timeout", timeouts[0])
         terminal.type("q")
         terminal.wait_for_exit()
         assert b"first timeout None" in terminal.output
+
+
+async def test_a_hidden_views_current_pane_keeps_its_mark_and_a_click_takes_no_real_focus(zoo):
+    async with zoo.open() as operator:
+        await operator.press("2")
+        await operator.click("what the otter")
+        pane = operator.pane
+        await operator.press("1")
+        assert pane.has_focus
+        assert operator.app.focused is None
+
+
+async def test_opening_a_filter_moves_the_focus_without_repainting_the_whole_screen(zoo, monkeypatch):
+    repaints = []
+    async with zoo.open() as operator:
+        await operator.press("/")
+        monkeypatch.setattr(operator.app.main, "refresh", lambda *regions, **how: repaints.append(how))
+        operator.app.main.set_focus(None)
+        assert repaints == []
+
+
+async def test_closing_a_dialog_does_not_restyle_the_screen(zoo, monkeypatch):
+    restyles = []
+    async with zoo.open() as operator:
+        monkeypatch.setattr(operator.app.main, "update_node_styles", lambda **how: restyles.append(how))
+        operator.app.main.post_message(events.ScreenResume())
+        await operator.settle()
+        assert restyles == []

@@ -10,6 +10,7 @@ from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.view.model import Line, Listing
 from neo_tui.core.view.parts import row_page
 from neo_tui.ui.arrangement import Arrangement
+from neo_tui.ui.textual_patches import mark_focused
 from neo_tui.ui.widgets.pane import PaneView
 
 
@@ -28,7 +29,7 @@ class View(Widget):
 
     @property
     def current(self) -> PaneView | None:
-        """The pane on which keys act. It stays current while a filter or another window has the focus."""
+        """The pane on which keys act. Keys reach it through the bindings, so it needs no focus of Textual's."""
         if self._current is None or not self._current.allow_focus():
             focusable = [pane for pane in self.panes if pane.allow_focus()]
             return next((pane for pane in focusable if pane.selected_key is not None), next(iter(focusable), None))
@@ -73,9 +74,14 @@ class View(Widget):
         return (self.current.destination() or _uncut_row(self.current)) if self.current else None
 
     def focus_pane(self, pane: PaneView | None = None) -> None:
-        """Make it current and give it the focus. By default, the focus goes back to the current pane."""
-        self._current = pane if pane and pane.allow_focus() else self.current
-        self.screen.set_focus(self._current, scroll_visible=False)
+        """Make it current, and draw it so. Without a pane, the current one stays so."""
+        self._current = current = pane if pane and pane.allow_focus() else self.current
+        if current and not current.has_focus:
+            for each in self.panes:
+                mark_focused(each, each is current)
+            if self.arrangement.zoomed:
+                self.arrangement.zoom(current)
+            self.arrangement.fit()  # a folded pane opens
 
     def change_pane(self, step: int) -> None:
         if self.current:
@@ -86,7 +92,6 @@ class View(Widget):
         self.arrangement.zoom(None if self.arrangement.zoomed else self.current)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        """Following the focus itself would not do: Textual also moves that whenever a widget is hidden."""
         self.focus_pane(next((pane for pane in self.panes if pane.region.contains(*event.screen_offset)), None))
 
 

@@ -60,8 +60,9 @@ def _row(chain: Chain | None, action: Numbered) -> Row:
     if broken := _break_at(entry, chain):
         what, caption = [Span("ALTERED ", Tone.CRITICAL), *what], Span(f"In the file, {broken}", Tone.CRITICAL)
     who = values.text(entry.get("operatorId")) or "?"
+    why = [_outcome(entry, f"{words.remark}. "), Span(note)] if outcome_of(entry) == FAILED else note
     return Row(
-        str(action.number), (Span(stamp(at)[:16], rank=at), who, what, _outcome(entry, words.outcome), note), caption
+        str(action.number), (Span(stamp(at)[:16], rank=at), who, what, _outcome(entry, words.outcome), why), caption
     )
 
 

@@ -75,7 +75,7 @@ class Acknowledge(Action[AckPlan]):
     changes_files = False
 
     def suggest(self, snapshot: Snapshot, selection: Selection) -> Answers:
-        collection = selected_collection(snapshot, selection) if judgements(snapshot) else None
+        collection = selected_collection(snapshot, selection)
         judgement = next((each for each in judgements(snapshot) if each.collection == collection), None)
         if judgement is None:
             raise NeoTuiError("There is no residue to acknowledge here.")

@@ -90,8 +90,10 @@ class _SettledReader(Reader[tuple[Marker, ...]]):
         return self.unless_unchanged(Found(tuple(copies), counted(len(copies), "marker"), not copies, problems))
 
 
-REPAIR = _marker_source("repair", MEMORY_CORE, "The marker of Memory Core's last repair")
-KB_REPAIR = _marker_source("kb_repair", KNOWLEDGE_BASE, "The marker of the Knowledge Base's last repair")
+REPAIR: Source[Marker] = _marker_source("repair", MEMORY_CORE, "The marker of Memory Core's last repair")
+KB_REPAIR: Source[Marker] = _marker_source(
+    "kb_repair", KNOWLEDGE_BASE, "The marker of the Knowledge Base's last repair"
+)
 AUTO_ACCEPTED: Source[tuple[AutoAccepted, ...]] = Source(
     "auto_accepted",
     "Loss that Neo settled by itself",

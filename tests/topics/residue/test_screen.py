@@ -61,11 +61,13 @@ async def test_the_dialog_says_that_the_config_module_is_not_read(neo):
 async def test_one_key_silences_the_selected_finding_and_ends_that_silence(neo):
     neo.marker(phase="live-parked")
     async with monitoring(neo.deployment(runs="off", db="off")) as operator:
+        await operator.click("repair is blocked")
         await operator.press("m")
         await operator.press(*"Ticket 7", "enter", "enter")
         await operator.press("7")
         assert "repair.blocked for memory-core" in operator.text
         await operator.press("1")
+        await operator.click("repair is blocked")
         await confirm(operator, "m")
     assert types(neo) == ["silence", "unsilence"]
 

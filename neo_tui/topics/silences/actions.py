@@ -112,7 +112,7 @@ class Unsilence(Action[tuple[Silence, ...]]):
     name = command = "unsilence"
     help = "End a silence, so that its finding counts again."
     title, verb = "End a silence", "Unsilence"
-    key, hint, hinted_on = "m", "Unsilence", ("History",)
+    key, hint, hinted_on = "m", "Unsilence", ("Overview", "History")
     fields = (_CODE, _SCOPE, OPTIONAL_NOTE)
     asks = Asking.NEVER
     entry_type = Kind.UNSILENCE

@@ -1,4 +1,4 @@
-"""The screen with thousands of rows that are out of sight, and with nothing to do at all."""
+"""The screen with thousands of rows that are out of sight."""
 
 import time
 
@@ -37,7 +37,8 @@ def _cpu_share(terminal):
 
 
 def _pointer_row(lines, text):
-    return next((y for y, line in enumerate(lines) if "▸" in line and text in line), None)
+    """The lowest, since a finding above may name the same tool."""
+    return max((y for y, line in enumerate(lines) if "▸" in line and text in line), default=None)
 
 
 def crowded(bench):

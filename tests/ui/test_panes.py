@@ -143,6 +143,16 @@ async def test_a_leading_listing_shows_its_top_row_and_caption_whole_among_many_
         assert " ".join(lines(app.panes[0])).count("word49") == 2
 
 
+async def test_long_text_is_wrapped_while_there_is_room_and_cut_when_there_is_not():
+    def reasons(count):
+        return Listing("", [Column("Reason")], [Row(str(key), ["long " * 20 + "end"]) for key in range(count)])
+
+    async with running(reasons(3)) as (app, _):
+        assert " ".join(lines(app.panes[0])).count("end") == 3
+        app.show(reasons(30))
+        assert " ".join(lines(app.panes[0])).count("…") == 18
+
+
 async def test_only_rows_on_the_screen_are_built():
     built = []
 

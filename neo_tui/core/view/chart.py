@@ -23,6 +23,7 @@ _HATCHING: dict[Absence, _Cell] = {
     Absence.NOT_RECORDED: ("╱", Tone.FRAME),
 }
 _ROUND_TOPS = (1, 2, 3, 4, 5, 6, 8, 10)
+_HEADROOM = 1.2  # for the labels of marks
 _TICK_STEPS = (
     *(count * MINUTE for count in (1, 2, 5, 10, 15, 30)),
     *(count * HOUR for count in (1, 2, 3, 6, 12)),
@@ -112,7 +113,8 @@ class Plot:
         self._drawn: tuple[object, list[Line]] = before._drawn if before else (None, [])
         count = chart.bucket_count
         padded = [[*series.values, *[None] * (count - len(series.values))] for series in chart.series]
-        self._top = _round_up(max([chart.least_top, *(peaks(values, 1)[0] for values in padded)]))
+        highest = max((peaks(values, 1)[0] for values in padded), default=0)
+        self._top = _round_up(max(chart.least_top, highest * _HEADROOM if chart.marks else highest))
         labels = (len(chart.show(value)) for value in (self._top, self._top / 2))
         self._scale_width = max(*labels, _SCALE_COLUMNS if width >= _ROOMY_WIDTH else 1)
         self._columns = max(1, width - self._scale_width - 1)
@@ -194,7 +196,7 @@ class Plot:
         self._name_stretches(canvas[(rows - 1) // 2])
         for mark in sorted(self.chart.marks):
             if self.chart.start <= mark.at <= self.chart.end:
-                x, label = self._column(mark.at), _label(mark.label)
+                x, label = self._middle(self.bar_at_time(mark.at)), _label(mark.label)
                 _rule(canvas, x, mark.tone)
                 canvas[0][x] = ("▼", mark.tone)
                 for start in (x + 1, x - len(label)):

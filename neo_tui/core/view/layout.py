@@ -18,6 +18,7 @@ _CHART_SIZE = (78, 8)  # in text, where no pane gives it one
 _READABLE_TEXT = 44  # an extra column gives way until each text column has this much, or all that it needs
 _SHORTEST_TEXT = 10
 _SHORTEST_DRAWING, _GOOD_DRAWING, _LONGEST_DRAWING = 8, 14, 40
+_LONGEST_LAST_DRAWING = 120  # it stands between no name and its number
 _STEADY_WIDTH = 12  # a column this narrow keeps its width when it could do with less, since its figures tick
 
 
@@ -101,9 +102,10 @@ class Extent(NamedTuple):
     is_drawn: bool = False
 
     @classmethod
-    def of(cls, column: Column, cell: Cell) -> "Extent":
+    def of(cls, column: Column, cell: Cell, *, is_last: bool) -> "Extent":
         if callable(cell):
-            most = line_width(spans(cell, column.wide or column.width or _LONGEST_DRAWING))
+            longest = _LONGEST_LAST_DRAWING if is_last else _LONGEST_DRAWING
+            most = line_width(spans(cell, column.wide or column.width or longest))
             least, good = column.width or _SHORTEST_DRAWING, column.width or _GOOD_DRAWING
             return cls(min(least, most), min(good, most), most, is_drawn=True)
         size = line_width(spans(cell))
@@ -123,8 +125,8 @@ def measure(columns: Sequence[Column], rows: Iterable[Row], known: Sequence[Exte
     titles = [Extent(size, size, size) for size in (cell_len(column.title) for column in columns)]
     extents = list(known) or [Extent(0, 0, 0)] * len(columns)
     for row in rows:
-        cells = zip(extents, columns, row.cells, strict=True)
-        extents = [extent.covering(Extent.of(column, cell)) for extent, column, cell in cells]
+        for at, (column, cell) in enumerate(zip(columns, row.cells, strict=True)):
+            extents[at] = extents[at].covering(Extent.of(column, cell, is_last=at == len(columns) - 1))
     return [
         extent if column.extra and not extent.most else extent.covering(title)
         for extent, column, title in zip(extents, columns, titles, strict=True)
@@ -175,6 +177,11 @@ class Grid:
         columns = zip([each.title for each in listing.columns], *(row.cells for row in listing.rows), strict=True)
         return cls(listing.columns, [max(line_width(spans(cell)) for cell in cells) for cells in columns])
 
+    def cuts_text(self, extents: Sequence[Extent]) -> bool:
+        return any(
+            0 < width < each.most and not each.is_drawn for width, each in zip(self.widths, extents, strict=True)
+        )
+
     def column_at(self, x: int) -> int | None:
         return next((at for at in range(len(self.widths)) if x <= table_width(self.widths[: at + 1])), None)
 
@@ -188,7 +195,10 @@ class Grid:
 
     def whole_row(self, cells: Sequence[Cell]) -> list[Line]:
         """A row on as many lines as it takes for none of its text to be cut."""
-        wrapped = [wrap(cell, width) if width else [] for cell, width in zip(cells, self.widths, strict=True)]
+        wrapped = [
+            wrap(cell, width) if width and not column.keeps_end else [spans(cell, width)]
+            for cell, column, width in zip(cells, self._columns, self.widths, strict=True)
+        ]
         return [self.row(parts) for parts in zip_longest(*wrapped, fillvalue=[Span("")])]
 
     def header(self, sorted_by: int | None = None, arrow: str = "") -> Line:

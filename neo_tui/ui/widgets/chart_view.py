@@ -59,8 +59,8 @@ class ChartInterior(Interior):
             self._width, self._plot = width, Plot(self._plot.chart, width)
         cursor = self._cursor if has_focus else None
         status = self._plot.chart.status if cursor is None else self._plot.readout(cursor)
-        hint = "" if cursor is None else self._plot.chart.status
-        return Drawn(self._plot.lines(height, cursor), status, arranged=hint)
+        footnote = "" if cursor is None else self._plot.chart.status
+        return Drawn(self._plot.lines(height, cursor), status, footnote=footnote)
 
     def _move_to(self, bar: int) -> None:
         if self._plot.bar_count:

@@ -20,6 +20,8 @@ class Drawn(NamedTuple):
     """The lines of the selected row."""
     arranged: Cell = ""
     """How it is filtered."""
+    footnote: Cell = ""
+    """It is left out where the frame has no bottom edge."""
     above: int = 0
     below: int = 0
     """How many rows or lines are out of sight."""

@@ -162,7 +162,8 @@ class PaneView(LineView, can_focus=True):
         above, below = drawn.above, drawn.below
         hidden = joined(muted(f"{above:,} above" if above else ""), muted(f"{below:,} more" if below else ""))
         if frame.has_bottom(height):
-            return [Painted(frame.top(title, drawn.status)), *inside, Painted(frame.bottom(drawn.arranged, hidden))]
+            bottom = frame.bottom(joined(drawn.arranged, drawn.footnote), hidden)
+            return [Painted(frame.top(title, drawn.status)), *inside, Painted(bottom)]
         heading = joined(title, drawn.arranged, hidden)
         if hidden and not frame.has_room_for(heading, drawn.status):
             heading = [*joined(title, drawn.arranged), muted(f" +{above + below:,}")]

@@ -131,12 +131,14 @@ class TableInterior(Interior):
         """The rows that take as many lines as their text needs, and as much of the caption as there is room for."""
         cursor, count = self.rows.cursor, len(self.rows)
         caption = caption_lines(built[cursor].caption, width)
+        if len(built) == count < room and self._grid.cuts_text(self.size.extents):
+            unfolded = {index: self._grid.whole_row(row.cells) for index, row in built.items()}
+            if sum(map(len, unfolded.values())) + len(caption) <= room:
+                return unfolded, caption
         if not self._listing.leads:
             return {}, caption[: max(room - count, CAPTION_LINES if room >= _ROOM_FOR_CAPTION else 0)]
-        unfolded = {index: self._grid.whole_row(row.cells) or [[]] for index, row in built.items()}
-        if len(built) < count or sum(map(len, unfolded.values())) + len(caption) > room:
-            unfolded = {cursor: unfolded[cursor][:room]}
-        return unfolded, caption[: room - len(unfolded[cursor])]
+        selected = self._grid.whole_row(built[cursor].cells)[:room]
+        return {cursor: selected}, caption[: room - len(selected)]
 
     def _fit_columns(self, rows: Sequence[Row], width: int) -> None:
         known = self._row_lines

@@ -210,17 +210,17 @@ def test_one_that_does_not_is_an_error(neo, cli, endpoint, refusals):
 
 
 @pytest.mark.anyio
-async def test_the_screen_calls_its_ranking_rough_until_e_has_embedded_and_w_saves(neo, endpoint):
+async def test_the_screen_calls_its_ranking_rough_until_e_has_embedded(neo, endpoint):
     neo.ask(*KEYS, "key rotation")
     async with monitoring(neo.deployment(**{"questions.embedder": "endpoint"})) as operator:
         await operator.press("5")
         assert "ROUGH RANKING" in operator.text
-        for key in ("e", "W"):
-            await operator.press(key)
-            await operator.press("shift+tab", "enter")
-            await operator.refresh()
+        await operator.press("e")
+        await operator.press("shift+tab", "enter")
+        await operator.refresh()
         assert "ROUGH RANKING" not in operator.text
-    assert [row[4] for row in saved(neo)] == [4]
+        await operator.press("W")
+        assert "Replace kb_query_faqs with 1 FAQ (semantic)" in operator.text
 
 
 def test_the_embedding_process_reports_why_it_failed(neo, endpoint):

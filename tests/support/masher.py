@@ -7,6 +7,7 @@ a new screen or action is covered as soon as it is declared.
 """
 
 import argparse
+import itertools
 import os
 import random
 import shutil
@@ -27,6 +28,7 @@ from tests.support.terminal import Terminal
 
 ESC, ENTER, PALETTE = "\x1b", "\r", "\x10"
 
+_PLAIN_ESC = "\x1b[27u"  # as some terminals send it, so that it cannot merge with the next key into Alt+key
 _PROJECT = Path(__file__).parents[2]
 _SEQUENCES = {"enter": ENTER, "escape": ESC, "tab": "\t", "shift+tab": "\x1b[Z", "space": " ", "f1": "\x1bOP"}
 _SEQUENCES |= {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D", "backspace": "\x7f"}
@@ -64,6 +66,7 @@ class Masher:
         commands = [each for each in all_commands(CATALOGUE.screens, CATALOGUE.actions) if each.id != "quit"]
         self._keys = [_sequence(key) for each in commands for key in each.keys]
         self._tabs = [_sequence(key) for each in commands if each.group == SCREENS for key in each.keys]
+        self._tab_cycle = itertools.cycle(self.chance.sample(self._tabs, len(self._tabs)))
         self._actions = [each for each in commands if each.group == ACT]
 
     # What is sent. Each of these gives a burst, as a list of events.
@@ -75,13 +78,13 @@ class Masher:
 
     def _drill_down(self):
         moves = self.chance.choices(["\t", "j", "h"], k=self.chance.randint(0, 3))
-        return [*self.chance.choice([[], [self.chance.choice(self._tabs)]]), *moves, ENTER]
+        return [*self.chance.choice([[], [_PLAIN_ESC, next(self._tab_cycle)]]), *moves, ENTER]
 
     def _open_an_action(self):
         action = self.chance.choice(self._actions)
         screens = [each.key for each in CATALOGUE.screens if each.title in self._hinted_on(action.id)]
         opening = [_sequence(action.keys[0])] if action.keys else [PALETTE, *action.id, ENTER]
-        return ["n", self.chance.choice(screens or self._tabs), *opening]
+        return [_PLAIN_ESC, "n", self.chance.choice(screens or self._tabs), *opening]
 
     @staticmethod
     def _hinted_on(name):
@@ -128,13 +131,15 @@ class Masher:
 
     def run(self, events):
         """Raises `MonitorDied` unless the monitor still answers after that many events."""
-        weights = {self._any_keys: 7, self._drill_down: 5, self._fill_in: 3, self._leave: 5, self._mouse: 5}
+        weights = {self._any_keys: 7, self._drill_down: 7, self._fill_in: 3, self._leave: 5, self._mouse: 5}
         weights |= {self._open_an_action: 2, self._paste: 1, self._resize: 2, self._disturb_a_source: 2}
         self._start()
         try:
             while self.sent < events:
                 (burst,) = self.chance.choices(list(weights), list(weights.values()))
                 self._send(burst(), self.chance.choice(_PAUSES))
+                if self.chance.random() < 0.3:
+                    self._let_it_catch_up()
             self._require_an_answer()
         finally:
             self.terminal.__exit__()
@@ -178,6 +183,14 @@ class Masher:
         self._require(process.returncode is None, f"ended with exit code {process.returncode}")
         if psutil.Process(process.pid).status() == psutil.STATUS_STOPPED:
             process.send_signal(signal.SIGCONT)
+
+    def _let_it_catch_up(self):
+        """On a busy machine the input would pile up, and every key would then arrive as part of one long burst."""
+        idle_looks, deadline = 0, time.monotonic() + 10
+        while idle_looks < 3 and time.monotonic() < deadline:
+            self._watch(0.01)
+            is_idle = psutil.Process(self.terminal.process.pid).status() != psutil.STATUS_RUNNING
+            idle_looks = idle_looks + 1 if is_idle else 0
 
     def _require_an_answer(self):
         self.terminal.resize(100, 30)

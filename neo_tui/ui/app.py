@@ -24,7 +24,7 @@ from neo_tui.ui.main_screen import MainScreen
 from neo_tui.ui.menu import Menu
 from neo_tui.ui.navigator import Navigator
 from neo_tui.ui.notices import in_words, notify, sentence
-from neo_tui.ui.textual_patches import PatchedApp
+from neo_tui.ui.textual_patches import PatchedApp, in_one_frame
 from neo_tui.ui.theme import THEMES, AsciiFilter, style_sheets
 from neo_tui.ui.widgets.header import Moment
 
@@ -144,7 +144,8 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
             await self.carry_out(command_id)
         elif self.screen is self.main:
             self.main.end_filtering()
-            await self._open_dialog(self.menu.actions_on_key_of(command_id))
+            with in_one_frame(self):
+                await self._open_dialog(self.menu.actions_on_key_of(command_id))
 
     def action_choose(self, command_id: str) -> None:
         """For a click, which runs on its widget's message queue."""
@@ -155,8 +156,9 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
 
     async def _back_to(self, depth: int) -> None:
         self.main.end_filtering()
-        await self.navigator.back_to(depth)
-        self._draw()
+        with in_one_frame(self):
+            await self.navigator.back_to(depth)
+            self._draw()
 
     async def on_pane_view_opened(self) -> None:
         await self.carry_out("open")
@@ -168,9 +170,10 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         moves_in_pane = command.group == MOVE and not command.id.endswith("_pane")
         if not moves_in_pane and command.id != "back":
             self.main.end_filtering()
-        await self.run_action(command.action)
-        if not moves_in_pane:
-            self._draw()
+        with in_one_frame(self):
+            await self.run_action(command.action)
+            if not moves_in_pane:
+                self._draw()
 
     # Acting
 

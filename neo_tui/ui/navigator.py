@@ -107,7 +107,8 @@ class Navigator(Widget):
             self.view.display = True
             if self.view.parent is None:
                 await self.mount(self.view)
-        await self.remove_children([step.view for step in old_steps if not step.screen and step not in steps])
+        if closed := [step.view for step in old_steps if not step.screen and step not in steps]:
+            await self.remove_children(closed)
 
     def _view_of(self, screen: Screen) -> View:
         if screen not in self._screen_views:

@@ -10,7 +10,7 @@ import contextlib
 import os
 import select
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from textual import constants, events
@@ -120,6 +120,15 @@ class PatchedScreen(Screen[None], inherit_bindings=False):
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         """Restyling every widget would double the time to close a dialog, and a new theme does its own."""
         event.refresh_styles = False
+
+
+@contextlib.contextmanager
+def in_one_frame(app: App[Any]) -> Iterator[None]:
+    """Paint nothing half built. After `batch_update` alone, what fell due meanwhile waits for the next change."""
+    with app.batch_update():
+        yield
+    for screen in app.screen_stack[-1:]:
+        screen.check_idle()
 
 
 def mark_focused(widget: Widget, is_focused: bool) -> None:

@@ -146,3 +146,14 @@ async def test_closing_a_dialog_does_not_restyle_the_screen(zoo, monkeypatch):
         operator.app.main.post_message(events.ScreenResume())
         await operator.settle()
         assert restyles == []
+
+
+async def test_nothing_is_painted_while_a_page_is_half_built(zoo, monkeypatch):
+    async with zoo.open() as operator:
+        await operator.press("2")
+        batches, mount = [], operator.app.navigator.mount
+        monkeypatch.setattr(
+            operator.app.navigator, "mount", lambda view: (batches.append(operator.app._batch_count), mount(view))[1]
+        )
+        await operator.press("enter")
+        assert batches == [1]

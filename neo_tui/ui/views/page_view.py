@@ -16,6 +16,7 @@ from neo_tui.core.view.model import Block, Cell, Chart, Content, Line, Listing, 
 from neo_tui.core.view.parts import muted, progress
 from neo_tui.ui.arrangement import Arrangement
 from neo_tui.ui.notices import in_words
+from neo_tui.ui.textual_patches import in_one_frame
 from neo_tui.ui.views.view import View
 from neo_tui.ui.widgets.pane import PaneView
 
@@ -167,7 +168,7 @@ class PageView(View):
         was_current, was_zoomed, old_arrangement = self.current, self.arrangement.zoomed, self.arrangement
         self.panes, self._current = _new_panes(contents), None
         self.arrangement = Arrangement(*self.panes)
-        with self.app.batch_update():
+        with in_one_frame(self.app):
             await old_arrangement.remove()
             await self.mount(self.arrangement)
             for pane, content in zip(self.panes, contents, strict=True):

@@ -1,6 +1,5 @@
 """The container that gives each pane of a screen or a page its place."""
 
-from textual import events
 from textual.geometry import NULL_OFFSET, NULL_SPACING, Region, Size
 from textual.layout import ArrangeResult, Layout, WidgetPlacement
 from textual.widget import Widget
@@ -42,7 +41,7 @@ class Arrangement(Widget):
         return _PLACED
 
     def fit(self) -> None:
-        """Call this when the panes have new content. It costs little while what they need stays the same."""
+        """Call this when the panes have new content, or the focus has moved. It costs little if their needs are the same."""
         if self._area and not self.zoomed and self._current_needs() != self._needs:
             before = self._placement
             self._place()
@@ -59,11 +58,6 @@ class Arrangement(Widget):
         # Textual keeps a container's layout until one of its children asks for a new one.
         for pane in self.panes[:1]:
             pane.refresh(layout=True, repaint=False)
-
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if self.zoomed and isinstance(event.widget, PaneView):
-            self.zoom(event.widget)
-        self.fit()  # a folded pane opens when it gets the focus
 
     def boxes(self, area: Size) -> dict[PaneView, Box]:
         if self.zoomed:

@@ -69,6 +69,16 @@ def test_a_part_differs_from_its_whole_without_colour():
     assert [line[-1] for line in drawn(both)[:4]] == ["█", "█", "▓", "▓"]
 
 
+def test_a_trifling_part_leaves_a_low_bar_its_colour():
+    both = Chart("", START, MINUTE, [Series("calls", [1000, 9]), Series("failed", [0, 1], Tone.WARNING)])
+    assert Tone.WARNING not in {span.tone for line in Plot(both, 40).lines(5) for span in line}
+
+
+def test_a_bar_that_is_higher_than_the_scale_ends_in_an_arrow():
+    top = drawn(chart([1] * 200 + [9000] + [1] * 159, most_top=4))[0]
+    assert top.split() == ["4┤", "↑"]
+
+
 def test_the_readout_gives_the_time_and_the_value():
     assert plain(Plot(chart([3, 7, None]), 80).readout(1)) == "12-01 06:01  calls 7"
 

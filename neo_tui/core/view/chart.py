@@ -87,6 +87,7 @@ class _Bar(NamedTuple):
     eighths: tuple[int, ...]
     """Its height in each series."""
     absence: Absence | None
+    is_cut: bool
 
     def cells(self, tones: Sequence[Tone], rows: int) -> list[_Cell]:
         """From the top down."""
@@ -98,6 +99,8 @@ class _Bar(NamedTuple):
                 if (filled := min(8, eighths - 8 * row)) > 0 and 2 * filled >= behind:
                     behind = max(behind, filled)
                     cells[row] = (_IN_FRONT if index and behind == 8 else _BARS[behind], tone)
+        if self.is_cut:
+            cells[-1] = ("↑", cells[-1][1])
         if self.absence and rows > 1:
             cells[-1] = _HATCHING[self.absence]
         return cells[::-1]
@@ -113,7 +116,7 @@ class Plot:
         self._drawn: tuple[object, list[Line]] = before._drawn if before else (None, [])
         count = chart.bucket_count
         padded = [[*series.values, *[None] * (count - len(series.values))] for series in chart.series]
-        highest = max((peaks(values, 1)[0] for values in padded), default=0)
+        highest = min(chart.most_top, max((peaks(values, 1)[0] for values in padded), default=0))
         self._top = _round_up(max(chart.least_top, highest * _HEADROOM if chart.marks else highest))
         labels = (len(chart.show(value)) for value in (self._top, self._top / 2))
         self._scale_width = max(*labels, _SCALE_COLUMNS if width >= _ROOMY_WIDTH else 1)
@@ -166,8 +169,7 @@ class Plot:
             return [[Span("No data"[: self._width], Tone.MUTED)], *([] for _ in range(height))][:height]
         legend = self._legend() if height >= _ROWS_FOR_LEGEND and self._width >= _ROOMY_WIDTH else []
         rows, chart = height - (height > 1) - bool(legend), self.chart
-        heights = zip(*([_eighths(value, self._top, rows) for value in each] for each in self._peaks), strict=True)
-        bars = [_Bar(eighths, self._absences.get(bar)) for bar, eighths in enumerate(heights)]
+        bars = [self._bar(bar, values, rows) for bar, values in enumerate(zip(*self._peaks, strict=True))]
         tones = [series.tone for series in chart.series]
         top = chart.show(self._top)
         picture = bars, tones, top, legend, chart.marks, chart.start, chart.end, self._width, height, cursor
@@ -176,6 +178,12 @@ class Plot:
             lines = [[*self._scale(y, rows), *_joined(cells)] for y, cells in enumerate(canvas)]
             self._drawn = picture, [*lines, self._axis(cursor), legend][:height]
         return self._drawn[1]
+
+    def _bar(self, bar: int, values: Sequence[float], rows: int) -> _Bar:
+        """Anything above zero shows, but a trifle must not take over the colour of a low bar behind it."""
+        faint = min(values[0] / 2, self._top / (16 * rows or 1))
+        eighths = tuple([_eighths(value, self._top, rows) if value >= faint else 0 for value in values])
+        return _Bar(eighths, self._absences.get(bar), values[0] > self._top)
 
     def _scale(self, y: int, rows: int) -> Line:
         labels = {0: self.chart.show(self._top)}

@@ -174,6 +174,8 @@ class Chart:
     """Where Enter leads, given the start and end of the time under the cursor. Without this, there is no cursor."""
     least_top: float = 0
     """The scale reaches at least this far, so that a trifle does not look like a peak."""
+    most_top: float = float("inf")
+    """The scale ends about here, so that one spike does not flatten the rest. A higher bar ends in an arrow."""
     tone: Tone = Tone.PLAIN
     """As for a listing."""
 

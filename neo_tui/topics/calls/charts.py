@@ -11,7 +11,7 @@ from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import MINUTE, latency, roughly
 from neo_tui.core.view.model import Absence, Chart, Listing, Mark, Panels, Series, Span, Stretch, Tone
 from neo_tui.core.view.parts import Signs, muted, tone_of, trouble
-from neo_tui.topics.calls.model import PULSE_MS, CallLog, Interruption, Rate
+from neo_tui.topics.calls.model import PULSE_MS, CallLog, Interruption, Rate, percentile
 from neo_tui.topics.calls.settings import SILENT_AFTER, SLOW_AFTER, STEADY_FOR, STEADY_GAP, WINDOW
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.services.model import MEMORY_CORE
@@ -93,6 +93,12 @@ def _rewind_to_end(start: int, end: int) -> Rewind:
     return Rewind(end)
 
 
+def _usual_top(p95: Sequence[int | None]) -> float:
+    """One slow call is the p95 of a sparse bucket. The newest few buckets always fit, whatever they hold."""
+    known = [value for value in p95 if value is not None]
+    return max(2 * percentile(sorted(known), 90), *known[-3:]) if known else 0
+
+
 def _draw(rate: Rate, slow_after: int, now: int, span_ms: int) -> CallCharts:
     """The last `span_ms` of the log. The newest bucket is rated by the time that has passed in it."""
     last = min(len(rate.calls), max(1, (now - rate.start) // rate.bucket_ms + 1))
@@ -116,7 +122,7 @@ def _draw(rate: Rate, slow_after: int, now: int, span_ms: int) -> CallCharts:
     failed = [Series("failed", shares, Tone.CALM), Series("", notable, Tone.WARNING)]
     return CallCharts(
         Chart("Calls", start, rate.bucket_ms, both, _per_minute, open=_rewind_to_end),
-        Chart("p95", start, rate.bucket_ms, slow, latency, least_top=100),
+        Chart("p95", start, rate.bucket_ms, slow, latency, least_top=100, most_top=_usual_top(p95)),
         Chart("Failed", start, rate.bucket_ms, failed, _percent, least_top=0.4),
     )
 

@@ -4,6 +4,7 @@
 clock. A `LineView` compares what it drew last with what it draws now, and marks only the difference dirty.
 """
 
+import re
 from itertools import zip_longest
 from typing import ClassVar, NamedTuple, Self
 
@@ -16,6 +17,7 @@ from textual.widget import Widget
 
 from neo_tui.core.view.model import Line, Tone
 
+_NARROW_TEXT = re.compile("[ -~·×…‹›←-↓─-▼]*")  # ASCII, and what we draw with
 _GAP_WORTH_SKIPPING = 16  # moving the terminal's cursor costs bytes too
 
 
@@ -63,7 +65,7 @@ def changed_ranges(old: Line, new: Line, width: int) -> list[tuple[int, int]]:
 
 
 def _has_one_column_each(line: Line) -> bool:
-    return all(cell_len(char) == 1 for char in set("".join(span.text for span in line)))
+    return _NARROW_TEXT.fullmatch("".join([span.text for span in line])) is not None
 
 
 class LineView(Widget):

@@ -137,4 +137,4 @@ class TableSize:
         all_rows = lines_above + sum(heights) + count - len(rows) + rule
         longest = lines_above + max(map(sum, zip(heights, captions, strict=True)))
         wanted = max(all_rows + captions[0], min(longest, screen_height // 3))
-        return Demand(least, wanted, all_rows + max(captions), weight=2, comes_first=True)
+        return Demand(least, wanted, all_rows + max(captions), weight=4, comes_first=True)

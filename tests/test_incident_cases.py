@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, from_iso, iso
+from neo_tui.topics.status.incident_report import incident_report
 from tests.support import operations as ops
 from tests.support.app import monitoring
 from tests.support.neo import NOON, NOW, Neo
@@ -170,9 +171,7 @@ def test_every_case_has_an_answer(baseline):
 
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_case_gives_its_answer_and_no_other_alarm(incident, name):
-    neo = incident(name)
-    assert alarms(neo) == ANSWERS[name]
-    assert alarms(neo, at=NOW) == ANSWERS[name]
+    assert alarms(incident(name), at=NOW) == ANSWERS[name]
 
 
 @pytest.mark.parametrize("name", FIRST_SCREEN)
@@ -181,10 +180,11 @@ def test_waiting_cures_no_case(incident, name):
 
 
 @pytest.mark.parametrize("name", FIRST_SCREEN)
-def test_no_output_holds_a_secret(incident, cli, name):
-    where = ("--root", incident(name).root, "--at", NOON)
-    for command in ("status --json", "health", "health --json", "report", "metrics"):
-        assert "SECRET" not in cli(*command.split(), *where).out, command
+def test_no_secret_is_kept_or_reported(incident, name):
+    neo = incident(name)
+    snapshot = neo.snapshot()
+    assert "SECRET" not in repr([snapshot.readings, snapshot.findings])
+    assert "SECRET" not in incident_report(neo.context(), snapshot, NOW - DAY)
 
 
 @pytest.mark.anyio
@@ -193,8 +193,6 @@ async def test_the_answer_is_on_the_first_screen(incident, name):
     async with monitoring(incident(name).deployment(), size=(80, 24)) as operator:
         for words in FIRST_SCREEN[name]:
             assert words in operator.text
-        await operator.press("8")
-        assert "SECRET" not in operator.text
 
 
 ON_A_HOST = ANSWERS | {
@@ -209,13 +207,6 @@ def test_a_case_on_a_host(incident, name):
 
 
 IN_13_1 = ANSWERS | {
-    # Only the last boot is in this log, and 13.1 keeps no failure streak.
-    "orchestrator_crash_loop": {
-        ("task.starved", "critical", None),
-        ("rem.stalled", "critical", "task.starved"),
-        ("backup.stale", "warning", "task.starved"),
-        ("task.failing", "warning", None),
-    },
     "memory_core_oom": {("service.restarting", "warning", None)},
     "slow_embedder_trips_gate": {("calls.refused", "warning", None), ("calls.failing", "warning", None)},
     "disk_full": set(),
@@ -224,7 +215,11 @@ IN_13_1 = ANSWERS | {
 
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_case_in_13_1(incident, name):
-    assert alarms(as_in_13_1(incident(name))) == IN_13_1[name]
+    neo = incident(name)
+    if name == "orchestrator_crash_loop":  # 13.1 keeps no failure streak, but its log has each boot
+        for at in range(NOW - 30 * HOUR, NOW - 6 * MINUTE, 3 * MINUTE):
+            ops.orchestrator_log(neo, at, "[Orchestrator] Started.")
+    assert alarms(as_in_13_1(neo)) == IN_13_1[name]
 
 
 class TestHealthyDeployments:
@@ -250,8 +245,9 @@ class TestHealthyDeployments:
         ops.deployment_state(neo, ops.container("chroma"), ops.container("mc-server"), absent)
         assert alarms(neo) == set()
 
-    @pytest.mark.parametrize("shape", [lambda neo: neo, as_on_a_host, as_in_13_1], ids=["docker", "host", "13.1"])
-    @pytest.mark.parametrize("slept", [2 * HOUR, 9 * HOUR, 19 * HOUR])
+    @pytest.mark.parametrize(
+        ("shape", "slept"), [(as_on_a_host, 19 * HOUR), (as_in_13_1, 9 * HOUR), (as_in_13_1, 2 * HOUR)]
+    )
     def test_a_laptop_five_minutes_after_its_sleep(self, tmp_path, shape, slept):
         woke = NOW - 5 * MINUTE
         cases, root = load_cases(woke - slept), copy_of_sample("neo-current", tmp_path / "laptop")

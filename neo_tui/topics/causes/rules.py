@@ -31,6 +31,7 @@ _CUT_OFF = ("calls.crash-loop", "calls.unfinished")
 _REM_UNDONE = ("rem.stalled", "rem.missed", "rem.backlog")
 _REM_FAILING = ("rem.failed", "rem.stalled", "rem.session-stuck", "rem.backlog")
 
+_SERVICE_OF_TASK = {"chroma": CHROMA_SERVER, "embedDaemon": EMBED_DAEMON, "messageDaemon": MESSAGE_DAEMON}
 _TOOLS_THAT_EMBED = ("query_raw_memories", "query_summaries", "query_documents", "ask_knowledge_base", "search_nodes")
 _TASKS_THAT_USE = {
     "embedding": ("summary", "kbSync", "tenant-repo-sync", "golden-path", "core-corpus-projection"),
@@ -57,6 +58,8 @@ def _needs_model(role: str, symptom: Finding) -> bool:
 
 def _is_left_undone_by(snapshot: Snapshot, service: str, symptom: Finding) -> bool:
     code = symptom.code
+    if code == "task.failing" and symptom.scope in _SERVICE_OF_TASK:
+        return service == _SERVICE_OF_TASK[symptom.scope]
     if service == MODEL_SERVER:
         return code == "provider.failing" or any(_needs_model(role, symptom) for role in _TASKS_THAT_USE)
     if service == CHROMA_SERVER:
@@ -96,9 +99,9 @@ def _can_cause(snapshot: Snapshot, cause: Finding, symptom: Finding) -> bool:
 
 
 def _head_start(snapshot: Snapshot, symptom: Finding) -> int:
-    """How long before its cause a symptom may be dated. Periodic work is dated by its last success."""
+    """How long before its cause a symptom may be dated. Periodic work is dated only to within a cadence."""
     if symptom.code.startswith("rem."):
-        return 2 * max(snapshot.settings[CADENCE], HOUR)
+        return max(snapshot.settings[CADENCE], HOUR)
     longer = {"calls.crash-loop": 6 * HOUR, "task.failing": HOUR, "task.starved": HOUR}
     return longer.get(symptom.code, _CLOCKS_DIFFER_MS)
 

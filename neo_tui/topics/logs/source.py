@@ -19,7 +19,7 @@ from neo_tui.topics.tasks.source import ORCHESTRATOR_DIR
 TAIL_BYTES = 4 * MIB
 """No read takes more than this from one file. Neo puts no cap on today's log."""
 DAYS_READ = 2
-MOST_BOOTS = 200
+MOST_BOOTS = 2000
 
 _SERVER_LOG = re.compile(r"(mc-server|kb-server)-[0-9]{4}-[0-9]{2}-[0-9]{2}\.log")
 _ORCHESTRATOR_LOG = re.compile(r"(orchestrator)\.log(\.[0-9]{4}-[0-9]{2}-[0-9]{2})?")

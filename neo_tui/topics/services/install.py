@@ -3,6 +3,7 @@
 import shlex
 
 from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.times import iso
 from neo_tui.topics.logs.source import LOGS
 from neo_tui.topics.services.model import (
     CHROMA_SERVER,
@@ -17,6 +18,7 @@ from neo_tui.topics.services.source import DEPLOYMENT_STATE, HEARTBEATS, PULSE
 
 _FIRST_HOST_PID = 100
 """A server with a lower pid than this was among the first processes of its container."""
+_LOGS_IN_A_CONTAINER = "/app/.neo-ai-data/logs"
 _ORCHESTRATORS_CHILDREN = (CHROMA_SERVER, EMBED_DAEMON, MESSAGE_DAEMON)
 
 
@@ -45,13 +47,24 @@ def _docker_name(snapshot: Snapshot, service: str) -> str:
 
 
 def how_to_read_log(snapshot: Snapshot, service: str) -> str:
-    """A clause such as "read `docker logs --tail 200 neo-mc-server-1`"."""
+    """A clause such as "read `tail -n 200 PATH`", for what a service says of its work."""
+    writer = ORCHESTRATOR if service in _ORCHESTRATORS_CHILDREN else service
+    logs, name = snapshot[LOGS].value, _docker_name(snapshot, service)
+    path = logs.files.get(writer) if logs else None
+    if not runs_in_containers(snapshot):
+        return f"read `tail -n 200 {shlex.quote(path)}`" if path else f"read the output of {writer}"
+    if service not in (MEMORY_CORE, KNOWLEDGE_BASE):
+        return f"read `docker logs --tail 200 {name}`"
+    # These two log only to a file.
+    inside = f"{_LOGS_IN_A_CONTAINER}/{service}-{iso(snapshot.now)[:10]}.log"
+    return f"read `tail -n 200 {shlex.quote(path)}`" if path else f"read `docker exec {name} tail -n 200 {inside}`"
+
+
+def how_to_read_last_words(snapshot: Snapshot, service: str) -> str:
+    """The same for a service that has died. Node reports a crash on stderr, and a stopped container runs no `tail`."""
     if runs_in_containers(snapshot):
         return f"read `docker logs --tail 200 {_docker_name(snapshot, service)}`"
-    writer = ORCHESTRATOR if service in _ORCHESTRATORS_CHILDREN else service
-    if (logs := snapshot[LOGS].value) and writer in logs.files:
-        return f"read `tail -n 200 {shlex.quote(logs.files[writer])}`"
-    return f"read the output of {writer}"
+    return how_to_read_log(snapshot, service)
 
 
 def how_to_restart(snapshot: Snapshot, service: str) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from neo_tui.core import values
 from neo_tui.core.errors import Unreadable
+from neo_tui.topics.tasks.model import MOST_TASKS, Waiter, task_name
 
 MEMORY_CORE = "mc-server"
 KNOWLEDGE_BASE = "kb-server"
@@ -139,6 +140,8 @@ class DeploymentState(NamedTuple):
     off_host_posture: str | None = None
     """`configured`, `not-required`, `opted-out` or `unmet`."""
     repositories: tuple[ConfiguredRepository, ...] | None = None
+    starved: tuple[Waiter, ...] = ()
+    """As Neo's own watchdog last found them. They serve when the orchestrator's folder is out of reach."""
 
     def as_of(self, instant: int) -> "DeploymentState":
         if (self.generated_at or 0) <= instant:
@@ -270,6 +273,16 @@ def _parse_repositories(sync: values.Json) -> tuple[ConfiguredRepository, ...] |
     )
 
 
+def _parse_starved(verdict: values.Json) -> tuple[Waiter, ...]:
+    checked_at = values.instant(verdict.get("checkedAt"))
+    return tuple(
+        Waiter(name, since, checked_at, task_name(verdict.get("leaseHolder")))
+        for breach in values.objects(verdict.get("breaches"))[:MOST_TASKS]
+        if checked_at and (name := task_name(breach.get("taskName")))
+        if (since := values.instant(breach.get("deferredSince")))
+    )
+
+
 def _total(amounts: Sequence[int | None]) -> int | None:
     return sum(filter(None, amounts)) if any(amount is not None for amount in amounts) else None
 
@@ -291,4 +304,5 @@ def parse_deployment_state(snapshot: object) -> DeploymentState:
         last_backup=parse_receipt(maintenance.get("lastBackup")),
         off_host_posture=_matching(_WORD, values.mapping(maintenance.get("durability")).get("posture")),
         repositories=_parse_repositories(values.mapping(snapshot.get("tenantRepoSync"))),
+        starved=_parse_starved(values.mapping(snapshot.get("heavyMaintenanceStarvation"))),
     )

@@ -1,5 +1,6 @@
 """When each service is known to have started anew, from all the evidence."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -41,6 +42,10 @@ class Restart(NamedTuple):
     """Whether it counts towards a restart loop. A new deployment, or a first boot, does not."""
 
 
+def _is_near_any(at: int, in_order: Sequence[int]) -> bool:
+    return bisect_left(in_order, at - _SAME_RESTART_MS) < bisect_right(in_order, at + _SAME_RESTART_MS)
+
+
 def _merged(known: Sequence[Restart], more: Iterable[Restart]) -> list[Restart]:
     """Adds what another kind of evidence shows, unless it is a restart that is known already."""
 
@@ -70,9 +75,8 @@ def _of_container(container: Container) -> list[Restart]:
 def _server_boots(boots: Sequence[Boot], in_containers: bool) -> list[Boot]:
     """On a host each client starts a server of its own, and that says nothing about the others."""
     listening = [boot for boot in boots if boot.is_sole_process]
-    if listening or not in_containers:
-        return listening
-    return [boot for boot in boots if boot.is_sole_process is None]
+    names_no_transport = all(boot.is_sole_process is None for boot in boots)
+    return list(boots) if in_containers and names_no_transport else listening
 
 
 def _of_logs(logs: Logs, state: DeploymentState | None, in_containers: bool) -> list[Restart]:
@@ -84,7 +88,7 @@ def _of_logs(logs: Logs, state: DeploymentState | None, in_containers: bool) -> 
         count = container.restart_count if container else None
         is_child = service in (CHROMA_SERVER, EMBED_DAEMON, MESSAGE_DAEMON)
         for newer, boot in enumerate(reversed(boots)):
-            came_with_parent = is_child and any(abs(boot.at - at) <= _SAME_RESTART_MS for at in orchestrators)
+            came_with_parent = is_child and _is_near_any(boot.at, orchestrators)
             is_unplanned = newer < (len(boots) - 1 if count is None else count) and not came_with_parent
             found.append(Restart(boot.at, service, "started", is_unplanned))
     return found

@@ -1,6 +1,6 @@
 """Rules about the services: whether they run, stay up, and have memory to spare."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from neo_tui.core import kinds
 from neo_tui.core.finding import Finding, Level
@@ -13,13 +13,14 @@ from neo_tui.topics.services.activity import fresh_state, last_sign_of_life, tim
 from neo_tui.topics.services.install import (
     container_of,
     how_to_add_memory,
+    how_to_read_last_words,
     how_to_read_log,
     how_to_restart,
     runs_in_containers,
     sentence,
 )
 from neo_tui.topics.services.model import ORCHESTRATOR
-from neo_tui.topics.services.restarts import OUT_OF_MEMORY
+from neo_tui.topics.services.restarts import OUT_OF_MEMORY, Restart
 from neo_tui.topics.services.source import DEPLOYMENT_STATE
 from neo_tui.topics.services.status import Condition, Service, services
 from neo_tui.topics.status.rules import INACTIVE_AFTER
@@ -61,11 +62,13 @@ def down(snapshot: Snapshot) -> Iterator[Finding]:
     for service in services(snapshot).values():
         if service.verdict.condition is Condition.DOWN:
             name, use = service.name, _memory_use(snapshot, service)
+            is_stopped = service.container is None or service.container.is_stopped
+            read_log = (how_to_read_last_words if is_stopped else how_to_read_log)(snapshot, name)
             pressure = f", at {use[0]:.0%} of its {use[1]}" if use else ""
             yield Finding(
                 Level.CRITICAL,
                 f"{name} {service.verdict.reason}{pressure}",
-                sentence(f"{how_to_read_log(snapshot, name)}, then {how_to_restart(snapshot, name)}"),
+                sentence(f"{read_log}, then {how_to_restart(snapshot, name)}"),
                 (name,),
                 tuple(_facts(service)),
                 scope=name,
@@ -84,6 +87,15 @@ def _interrupted_task(snapshot: Snapshot, until: int) -> Task | None:
     return min(interrupted, key=lambda task: task.failing_since or 0, default=None)
 
 
+def _start_of_loop(service: Service, counted_restarts: Sequence[Restart]) -> int:
+    """The first of those, or of the ones that led up to it without a long pause."""
+    start = min(restart.at for restart in counted_restarts)
+    for restart in reversed(service.restarts):
+        if restart.is_unplanned and 0 < start - restart.at <= _RECENT_RESTART_MS:
+            start = restart.at
+    return start
+
+
 def _restart_loop(snapshot: Snapshot, service: Service, until: int) -> Finding | None:
     name, limit = service.name, snapshot.settings[RESTART_LIMIT]
     unplanned = [restart for restart in service.restarts if restart.is_unplanned and until - restart.at <= DAY]
@@ -98,12 +110,12 @@ def _restart_loop(snapshot: Snapshot, service: Service, until: int) -> Finding |
         return None
     lately = sum(until - restart.at <= _LOOP_MS for restart in unplanned)
     last = f"{roughly(snapshot.now - (kills or unplanned)[-1].at)} ago"
-    advice = sentence(f"{how_to_read_log(snapshot, name)} for the cause")
+    advice = sentence(f"{how_to_read_last_words(snapshot, name)} for the cause")
     if kills:
         summary = f"{name} was killed for memory " + (f"{len(kills)} times, last {last}" if kills[1:] else last)
         advice = sentence(f"{how_to_add_memory(snapshot, name)}, and {how_to_read_log(snapshot, name)} for what it did")
     else:
-        summary = f"{name} has restarted {counted(count, 'time')}, last {last}"
+        summary = f"{name} has restarted {counted(max(count, len(unplanned)), 'time')}, last {last}"
     return Finding(
         Level.CRITICAL if lately >= limit else Level.WARNING,
         summary,
@@ -112,7 +124,7 @@ def _restart_loop(snapshot: Snapshot, service: Service, until: int) -> Finding |
         tuple(f"At {zoned(restart.at)}: {restart.cause}" for restart in reversed(unplanned[-5:])),
         scope=name,
         # Docker's count has no times, so when it is the larger, the start is not known.
-        since=min(each.at for each in (*kills, *recent)) if kills or len(recent) >= by_docker else None,
+        since=_start_of_loop(service, (*kills, *recent)) if kills or len(recent) >= by_docker else None,
     )
 
 

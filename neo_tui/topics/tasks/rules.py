@@ -13,7 +13,7 @@ from neo_tui.topics.services.install import how_to_read_log, how_to_restart, sen
 from neo_tui.topics.services.model import ORCHESTRATOR
 from neo_tui.topics.tasks.lease import blocks_others, pid_is_gone, restart_that_orphaned
 from neo_tui.topics.tasks.model import BACKUP_TASK, REM_TASK, Task
-from neo_tui.topics.tasks.schedule import cadence_of, failing_since, starved, waits
+from neo_tui.topics.tasks.schedule import LONG_LIVED, cadence_of, failing_since, scheduled_until, starved, waits
 from neo_tui.topics.tasks.settings import STARVED_CRITICAL_AFTER
 from neo_tui.topics.tasks.source import LEASE, TASKS
 
@@ -31,22 +31,28 @@ def _how_it_failed(task: Task) -> str:
 
 @rule("task.failing", needs=[TASKS], evidence="tasks", rank=55)
 def failing(snapshot: Snapshot) -> Iterator[Finding]:
-    """A task's last attempt failed, and it has not succeeded for three cadences. `backup` and `dream` have findings of
-    their own."""
+    """A task's last attempt failed, and it has not succeeded for three cadences; or a long-lived one, such as `chroma`,
+    dies as soon as it is started. `backup` and `dream` have findings of their own."""
     tasks = snapshot.need(TASKS)
     for task in tasks.values():
         if task.name in (BACKUP_TASK, REM_TASK) or (since := failing_since(snapshot, tasks, task)) is None:
             continue
-        success = f"last succeeded {roughly(snapshot.now - task.last_success_at)} ago" if task.last_success_at else ""
+        summary, evidence = (
+            f"The task {task.name} fails",
+            [f"At {zoned(task.last_error_at or since)} {_how_it_failed(task)}"],
+        )
+        if task.name in LONG_LIVED:
+            summary += " as soon as it is started"
+        else:
+            age = task.last_success_at and roughly(snapshot.now - task.last_success_at)
+            summary += f", and last succeeded {age} ago" if age else ", and has never succeeded"
+            evidence.append(f"It is meant to run every {roughly(cadence_of(snapshot, task))}")
         yield Finding(
             Level.WARNING,
-            f"The task {task.name} fails, and {success or 'has never succeeded'}",
+            summary,
             sentence(f"{how_to_read_log(snapshot, ORCHESTRATOR)} for its error"),
             (task.name,),
-            (
-                f"At {zoned(task.last_error_at or since)} {_how_it_failed(task)}",
-                f"It is meant to run every {roughly(cadence_of(snapshot, task))}",
-            ),
+            tuple(evidence),
             scope=task.name,
             since=since,
         )
@@ -58,7 +64,7 @@ def task_starved(snapshot: Snapshot) -> Iterator[Finding]:
     they are an hour past due while another task holds it."""
     if not (waiting := starved(snapshot)):
         return
-    lease, since, until = snapshot[LEASE].value, waiting[0].since, last_sign_of_life(snapshot)
+    lease, since, until = snapshot[LEASE].value, waiting[0].since, scheduled_until(snapshot)
     names = sorted((wait.task for wait in waiting), key=lambda name: name not in (BACKUP_TASK, REM_TASK))
     holder = lease if lease and blocks_others(snapshot, lease, until) else None
     read_log = how_to_read_log(snapshot, ORCHESTRATOR)
@@ -67,14 +73,15 @@ def task_starved(snapshot: Snapshot) -> Iterator[Finding]:
         + (f", behind {wait.behind}" if wait.behind else "")
         for wait in waiting
     ]
-    if holder is None:
+    owner = holder.owner if holder else None if snapshot[LEASE].is_seen else waiting[0].behind
+    if owner is None:
         summary = f"Nobody holds the lease, yet the orchestrator keeps putting off {listed(names, _MOST_NAMED)}"
         advice = f"{read_log} for why it puts them off, then {how_to_restart(snapshot, ORCHESTRATOR)}"
     else:
-        summary = f"{holder.owner} holds the lease and starves {listed(names, _MOST_NAMED)}"
-        remedy = "stop that script" if holder.is_manual else how_to_restart(snapshot, ORCHESTRATOR)
-        advice = f"{read_log} to see whether {holder.owner} gets anywhere. If not, {remedy}"
-        if holder.acquired_at:
+        summary = f"{owner} holds the lease and starves {listed(names, _MOST_NAMED)}"
+        remedy = "stop that script" if holder and holder.is_manual else how_to_restart(snapshot, ORCHESTRATOR)
+        advice = f"{read_log} to see whether {owner} gets anywhere. If not, {remedy}"
+        if holder and holder.acquired_at:
             evidence.insert(0, f"{holder.owner} last took the lease at {zoned(holder.acquired_at)}")
     is_critical = until - since >= snapshot.settings[STARVED_CRITICAL_AFTER]
     level = Level.CRITICAL if is_critical else Level.WARNING

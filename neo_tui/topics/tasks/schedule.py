@@ -1,24 +1,25 @@
 """Which tasks keep failing, and which are kept waiting."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from neo_tui.core.settings import Setting
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.topics.backups.source import BACKUP_INTERVAL
 from neo_tui.topics.rem.settings import CADENCE
 from neo_tui.topics.services.activity import last_sign_of_life, time_awake, time_with_calls
 from neo_tui.topics.services.model import ORCHESTRATOR
 from neo_tui.topics.services.restarts import orchestrator_started_at
-from neo_tui.topics.services.status import services
+from neo_tui.topics.services.source import DEPLOYMENT_STATE
+from neo_tui.topics.services.status import Condition, services
 from neo_tui.topics.tasks.lease import blocks_others
-from neo_tui.topics.tasks.model import BACKUP_TASK, REM_TASK, Lease, Task, Tasks
+from neo_tui.topics.tasks.model import BACKUP_TASK, REM_TASK, Lease, Task, Tasks, Waiter
 from neo_tui.topics.tasks.settings import CADENCE_OF, FAILING_CADENCES, STARVED_AFTER
 from neo_tui.topics.tasks.source import LEASE, TASKS, WAITERS
 
-LONG_LIVED = frozenset(
-    ("chroma", "embedDaemon", "messageDaemon", "bridgeDaemon", "neuralLinkBridge", "devServer", "mlx", "ollama", "lms")
-)
+_NEEDED = frozenset(("chroma", "embedDaemon", "messageDaemon", "mlx", "ollama", "lms"))
+LONG_LIVED = _NEEDED | {"bridgeDaemon", "neuralLinkBridge", "devServer"}
 """These never end in success. The orchestrator starts one again when it dies."""
 
 _PERIODIC_AND_HEAVY = frozenset(
@@ -27,9 +28,9 @@ _PERIODIC_AND_HEAVY = frozenset(
         *("primary-dev-sync", "tenant-repo-sync", "message-concept-harvest"),
     )
 )
-_DAILY = (BACKUP_TASK, "chromaDefrag")
-_CADENCE_SETTINGS: dict[str, Setting[int]] = {**CADENCE_OF, REM_TASK: CADENCE}
+_CADENCE_SETTINGS: dict[str, Setting[int]] = {**CADENCE_OF, REM_TASK: CADENCE, BACKUP_TASK: BACKUP_INTERVAL}
 _WAITER_LAPSES_MS = 10 * MINUTE
+_WATCHDOG_CADENCE_MS = 10 * MINUTE
 _SCHEDULING_DELAY_MS = 2 * MINUTE
 
 
@@ -46,7 +47,7 @@ class Wait(NamedTuple):
 def cadence_of(snapshot: Snapshot, task: Task) -> int:
     """The one in force, or 0 for a task that is switched off. An hour stands in where Neo has none."""
     setting = _CADENCE_SETTINGS.get(task.name)
-    configured = snapshot.settings[setting] if setting else DAY if task.name in _DAILY else HOUR
+    configured = snapshot.settings[setting] if setting else DAY if task.name == "chromaDefrag" else HOUR
     return configured and (task.cadence_ms or configured)
 
 
@@ -71,11 +72,22 @@ def _was_given_up(snapshot: Snapshot, tasks: Tasks, task: Task, patience: int) -
     return others_ran_at - max(task.last_run_at or 0, booted_at or 0) > max(patience, HOUR)
 
 
+def _dies_at_once(snapshot: Snapshot, task: Task) -> bool:
+    """Whether a process that Neo needs was started lately, and has failed within a minute."""
+    started_at, failed_at = task.last_run_at or 0, task.last_error_at or 0
+    is_recent = task.name in _NEEDED and scheduled_until(snapshot) - failed_at <= _SCHEDULING_DELAY_MS
+    # Between two deaths it is running for a moment, with the last error just before its start.
+    is_repeated = (task.failing_since or failed_at) < failed_at - MINUTE
+    return is_recent and (is_repeated or (not task.running and 0 <= failed_at - started_at <= MINUTE))
+
+
 def failing_since(snapshot: Snapshot, tasks: Tasks, task: Task) -> int | None:
     """When it began, if its last attempt failed and it has not succeeded for too many cadences."""
     cadence = cadence_of(snapshot, task)
-    if task.name in LONG_LIVED or not cadence or not task.last_attempt_failed or task.last_error_at is None:
+    if not cadence or not task.last_attempt_failed or task.last_error_at is None:
         return None
+    if task.name in LONG_LIVED:
+        return (task.failing_since or task.last_error_at) if _dies_at_once(snapshot, task) else None
     patience = cadence * snapshot.settings[FAILING_CADENCES]
     # A skipped run moves only the time of the last run.
     was_skipped_since = not task.running and (task.last_run_at or 0) - task.last_error_at > patience
@@ -88,15 +100,24 @@ def failing_since(snapshot: Snapshot, tasks: Tasks, task: Task) -> int | None:
     else:  # it has never succeeded, in all the time that the orchestrator is known to have run
         known = [_booted_at(snapshot, tasks), *(each.last_run_at for each in tasks.values())]
         since = sound_until = min(filter(None, known), default=task.last_error_at)
-    return since if time_awake(snapshot, sound_until, last_sign_of_life(snapshot)) >= patience else None
+    return since if time_awake(snapshot, sound_until, scheduled_until(snapshot)) >= patience else None
+
+
+def scheduled_until(snapshot: Snapshot) -> int:
+    """The last instant at which the orchestrator could start a task. A wait neither grows nor lapses after that."""
+    orchestrator = services(snapshot).get(ORCHESTRATOR)
+    is_down = orchestrator is not None and orchestrator.verdict.condition is Condition.DOWN
+    return (orchestrator.verdict.since if orchestrator and is_down else None) or last_sign_of_life(snapshot)
+
+
+def _waiters(snapshot: Snapshot) -> Sequence[Waiter]:
+    if snapshot[WAITERS].is_seen or (state := snapshot[DEPLOYMENT_STATE].value) is None:
+        return snapshot[WAITERS].value or ()
+    return [each._replace(updated_at=each.updated_at + _WATCHDOG_CADENCE_MS) for each in state.starved]
 
 
 def _recorded_waits(snapshot: Snapshot, tasks: Tasks, holder: Lease | None) -> Iterator[Wait]:
-    # A waiter lapses when the orchestrator stops renewing it, not when the orchestrator itself stops.
-    orchestrator = services(snapshot).get(ORCHESTRATOR)
-    heard_at = orchestrator.heartbeat.at if orchestrator and orchestrator.heartbeat else None
-    until = min(heard_at or snapshot.now, last_sign_of_life(snapshot))
-    waiters = {waiter.task: waiter for waiter in snapshot[WAITERS].value or ()}
+    until, waiters = scheduled_until(snapshot), {waiter.task: waiter for waiter in _waiters(snapshot)}
     for waiter in waiters.values():
         task = tasks.get(waiter.task)
         has_run = task is not None and task.running and (task.last_run_at or 0) > waiter.since
@@ -112,7 +133,7 @@ def _recorded_waits(snapshot: Snapshot, tasks: Tasks, holder: Lease | None) -> I
 def _inferred_waits(snapshot: Snapshot, tasks: Tasks, holder: Lease) -> Iterator[Wait]:
     heavy = [task for task in tasks.values() if task.name in _PERIODIC_AND_HEAVY and task.name != holder.task]
     others_ran_at = max((task.last_run_at or 0 for task in heavy), default=0)
-    until, taken_at = last_sign_of_life(snapshot), holder.acquired_at or snapshot.now
+    until, taken_at = scheduled_until(snapshot), holder.acquired_at or snapshot.now
     for task in heavy:
         if task.records_streaks or task.running or not task.last_run_at or not (cadence := cadence_of(snapshot, task)):
             continue
@@ -130,7 +151,7 @@ def _inferred_waits(snapshot: Snapshot, tasks: Tasks, holder: Lease) -> Iterator
 def _all_waits(snapshot: Snapshot) -> list[Wait]:
     tasks, lease = snapshot[TASKS].value or {}, snapshot[LEASE].value
     # Judged as of the last record, so that the lease does not run out merely because everything has stopped.
-    holder = lease if lease and blocks_others(snapshot, lease, last_sign_of_life(snapshot)) else None
+    holder = lease if lease and blocks_others(snapshot, lease, scheduled_until(snapshot)) else None
     inferred = _inferred_waits(snapshot, tasks, holder) if holder else ()
     return sorted({wait.task: wait for wait in (*inferred, *_recorded_waits(snapshot, tasks, holder))}.values())
 
@@ -141,5 +162,5 @@ def waits(snapshot: Snapshot) -> list[Wait]:
 
 
 def starved(snapshot: Snapshot) -> list[Wait]:
-    limit, until = snapshot.settings[STARVED_AFTER], last_sign_of_life(snapshot)
+    limit, until = snapshot.settings[STARVED_AFTER], scheduled_until(snapshot)
     return [wait for wait in waits(snapshot) if limit and time_awake(snapshot, wait.since, until) > limit]

@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import pytest
 
@@ -200,3 +201,21 @@ def test_the_snapshot_may_be_named_by_its_folder(stack):
 @pytest.mark.parametrize("flag", ["heartbeats", "deployment_state", "logs", "memory_wal"])
 def test_a_misspelt_path_is_not_ok(stack, flag):
     assert stack.snapshot(**{flag: str(stack.data / "typo")}).level is Level.UNKNOWN
+
+
+class TestAdviceToReadALog:
+    def test_a_running_server_logs_to_a_file_in_its_container(self, stack):
+        ops.deployment_state(stack, ops.container("mc-server", health="unhealthy"))
+        command = "docker exec neo-mc-server-1 tail -n 200 /app/.neo-ai-data/logs/mc-server-2026-12-01.log"
+        assert f"`{command}`" in stack.findings()["service.down"].advice
+
+    def test_a_stopped_one_has_left_its_crash_with_docker(self, stack):
+        ops.deployment_state(stack, ops.container("mc-server", status="exited"))
+        assert "`docker logs --tail 200 neo-mc-server-1`" in stack.findings()["service.down"].advice
+
+    def test_a_path_with_spaces_works_as_typed(self, tmp_path):
+        neo = Neo(tmp_path / "it's $HOME")
+        ops.memories(neo, [NOW - HOUR], embedded_after=None)
+        ops.server_log(neo, NOW, "the last line")
+        command = neo.findings()["memory.drain-stalled"].advice.split("`")[1]
+        assert subprocess.check_output(command, shell=True, text=True).endswith("the last line\n")

@@ -77,7 +77,16 @@ class TestFailing:
         self.fail(neo, "kbSync", NOW - DAY)
         assert found(neo, environ={"NEO_ORCHESTRATOR_KB_SYNC_INTERVAL_MS": "0"}) == []
 
-    @pytest.mark.parametrize("name", ["backup", "dream", "chroma"])
+    def test_a_daemon_that_dies_as_it_starts(self, neo):
+        self.fail(neo, "chroma", None, at=NOW - 5000)
+        assert neo.findings()[FAILING].summary == "The task chroma fails as soon as it is started"
+
+    def test_a_daemon_that_died_once_and_is_back(self, neo):
+        streak = {"failureStreakStartedAt": iso(NOW - MINUTE)}
+        ops.task(neo, "chroma", NOW - 50_000, succeeded=None, failed=NOW - MINUTE, running=True, **streak)
+        assert found(neo) == []
+
+    @pytest.mark.parametrize("name", ["backup", "dream"])
     def test_those_with_findings_of_their_own(self, neo, name):
         self.fail(neo, name, NOW - 9 * DAY)
         assert found(neo) == []
@@ -113,6 +122,18 @@ class TestRecordedWaiters:
     def test_time_alone_does_not_end_it(self, neo):
         ops.waiter(neo, "summary", NOW - 2 * HOUR)
         assert found(neo, now=NOW + 12 * HOUR) == [STARVED]
+
+    @pytest.mark.parametrize(("folder", "expected"), [("off", [STARVED]), (None, [])])
+    def test_the_snapshots_verdict_serves_only_without_the_waiters(self, neo, folder, expected):
+        breach = {"taskName": "summary", "deferredSince": iso(NOW - 2 * HOUR)}
+        verdict = {"checkedAt": iso(NOW - 11 * MINUTE), "leaseHolder": "kbSync", "breaches": [breach]}
+        ops.deployment_state(neo, heavyMaintenanceStarvation=verdict)
+        assert found(neo, orchestrator_dir=folder) == expected
+
+    def test_a_wait_does_not_grow_behind_a_dead_orchestrator(self, neo):
+        ops.pulse(neo, NOW - 5 * HOUR)
+        ops.waiter(neo, "summary", NOW - 5 * HOUR - 10 * MINUTE, updated=NOW - 5 * HOUR)
+        assert found(neo) == []
 
     def test_a_long_hold_that_nobody_waits_for(self, neo):
         ops.lease(neo, "kbSync", NOW - 5 * HOUR)

@@ -24,7 +24,7 @@ _COLUMNS = (
     Column("Question"),
     _ASKED,
     Column("Askers", numeric=True),
-    Column("Guide", 7, keeps_end=True),
+    Column("Guide", 7, wide=28),
     _FAILED,
     Column(f"{_TREND_DAYS} days", _TREND_DAYS, extra=True),
     Column("Best concept", extra=True),
@@ -33,13 +33,14 @@ _COLUMNS = (
 )
 
 
-def _coverage(faq: Faq, gap: str = "GAP") -> Span:
-    """The covering guide by its file's name, where that is known."""
+def _coverage(faq: Faq, gap: str) -> Cell:
+    """The covering guide by its file's name, where that is known and fits."""
     if faq.covered is None:
         return muted("unknown")
     if not faq.covered:
         return Span(gap, Tone.WARNING)
-    return muted(faq.guides[0].rpartition("/")[2] if faq.guides else "covered")
+    name = faq.guides[0].rpartition("/")[2] if faq.guides else "covered"
+    return lambda width: [muted(name if len(name) <= width else "covered")]
 
 
 def _trend(faq: Faq, today: int) -> Line:
@@ -52,7 +53,7 @@ def _trend(faq: Faq, today: int) -> Line:
 
 def _rows(faqs: Sequence[Faq], today: int, gap: str) -> LazyRows:
     def row(faq: Faq) -> Row:
-        cells = (
+        cells: tuple[Cell, ...] = (
             faq.question,
             figure(faq.count),
             figure(faq.askers),
@@ -100,7 +101,7 @@ def _notes(snapshot: Snapshot, questions: Questions) -> list[Cell]:
     return notes
 
 
-def faqs_listing(snapshot: Snapshot, limit: int | None = None, remedy: str = "Press e to embed.") -> Listing:
+def faqs_listing(snapshot: Snapshot, limit: int | None = None, remedy: str = "Press e.") -> Listing:
     questions, now = snapshot[QUESTIONS].shown, snapshot.now
     notes = trouble(snapshot[QUESTIONS], now)
     if questions is None:

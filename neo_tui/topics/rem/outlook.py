@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from itertools import islice, pairwise
-from statistics import median
 from typing import NamedTuple
 
 from neo_tui.core.text import counted
 from neo_tui.core.times import DAY, HOUR, roughly
 from neo_tui.topics.rem.cycles import Cycle, attempted
 from neo_tui.topics.rem.summaries import Summaries, bare_session_id, count_until
+from neo_tui.topics.rem.trend import median
 
 MISSED_CADENCES = 3
 

@@ -18,7 +18,7 @@ SCREEN = Screen(
     "3",
     "REM",
     (
-        Pane("pipeline", pipeline_listing, has_rows=False),
+        Pane("pipeline", partial(pipeline_listing, with_backlog=False), has_rows=False),
         Pane("cycles", partial(cycles_listing, with_progress=False), open_cycle),
         Pane("sessions", sessions_listing, lambda snapshot, session_id: session_query(session_id)),
         Pane("backlog", backlog_chart, has_rows=False),

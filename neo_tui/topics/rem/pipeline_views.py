@@ -71,13 +71,14 @@ def _counts(snapshot: Snapshot) -> list[Line]:
     ]
 
 
-def _trends(snapshot: Snapshot) -> list[Line]:
-    lines = []
-    if (forecast := outlook(snapshot)) and forecast.pending:
-        lines.append(field("Backlog", forecast.verdict, muted(f"; {forecast.rates}")))
-    if growth := snapshot.memo(growth_of, snapshot[RUNS].value):
-        lines.append(field("Growth", growth.sentence))
-    return lines
+def _growth(snapshot: Snapshot) -> list[Line]:
+    growth = snapshot.memo(growth_of, snapshot[RUNS].value)
+    return [field("Growth", growth.sentence)] if growth else []
+
+
+def _backlog(snapshot: Snapshot) -> list[Line]:
+    forecast = outlook(snapshot)
+    return [field("Backlog", forecast.verdict, muted(f"; {forecast.rates}"))] if forecast and forecast.pending else []
 
 
 def _schedule(snapshot: Snapshot) -> Line:
@@ -127,8 +128,11 @@ def _activity(snapshot: Snapshot) -> list[Line]:
     return lines + [field(label, _unknown(each, now)) for label, each in broken if each.state is State.UNREADABLE]
 
 
-def pipeline_listing(snapshot: Snapshot) -> Listing:
-    notes: list[Cell] = [*_counts(snapshot), *_activity(snapshot), *_trends(snapshot)]
+def pipeline_listing(snapshot: Snapshot, *, with_backlog: bool = True) -> Listing:
+    """What matters most comes first, since a short screen cuts the end."""
+    summaries, *graph = _counts(snapshot)
+    backlog = _backlog(snapshot) if with_backlog else []
+    notes: list[Cell] = [summaries, *_activity(snapshot), *_growth(snapshot), *backlog, *graph]
     return Listing("Pipeline", notes=notes, status=[Span("counts are "), PRESENT_DAY] if snapshot.is_past else "")
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from itertools import combinations
-from statistics import median
 from typing import NamedTuple
 
 _SIGNIFICANT_Z = 1.96
@@ -14,6 +13,12 @@ class Trend(NamedTuple):
     level: float
     """The fitted value at the last point."""
     rising: bool
+
+
+def median(numbers: Sequence[float]) -> float:
+    import statistics  # it loads decimal, fractions and random, which the first frame does not need
+
+    return statistics.median(numbers)
 
 
 def fit_trend(series: Sequence[float]) -> Trend:

@@ -14,7 +14,7 @@ NOT_RECORDED = "not recorded"
 _VERBS: dict[object, tuple[str, str]] = {
     Kind.ACK: ("acknowledged", "acknowledge"),
     Kind.REVOKE: ("revoked", "revoke"),
-    Kind.POLICY: ("set policy", "set policy"),
+    Kind.POLICY: ("changed the policy", "change the policy"),
     Kind.SETTLE: ("settled", "settle"),
     Kind.UNSETTLE: ("unsettled", "unsettle"),
     Kind.PRUNE_RUNS: ("pruned", "prune"),
@@ -100,7 +100,7 @@ def _what(entry: Json) -> str:
         case Kind.REVOKE:
             return f"the acknowledgement of {collection}"
         case Kind.POLICY:
-            return f"{'removed' if entry.get('change') == 'remove' else 'added'} {listed(reasons_in(entry), 6)}"
+            return f"to {'remove' if entry.get('change') == 'remove' else 'add'} {listed(reasons_in(entry), 6)}"
         case Kind.SETTLE | Kind.UNSETTLE:
             return f"the {entry.get('target')} marker"
         case Kind.PRUNE_RUNS:

@@ -129,8 +129,7 @@ class ChangePolicy(Action[PolicyPlan]):
         return {"change": plan.change, "reason": plan.reasons[0], "reasons": plan.reasons, "terminalReasons": after}
 
     def apply(self, context: Context, plan: PolicyPlan, answers: Answers) -> Outcome:
-        verb = "is" if len(plan.reasons) == 1 else "are"
-        return Outcome(f"{listed(plan.reasons, 10)} {verb} {'now' if plan.change == 'add' else 'no longer'} terminal.")
+        return Outcome(f"{'Now' if plan.change == 'add' else 'No longer'} terminal: {listed(plan.reasons, 10)}.")
 
     def document(self, plan: PolicyPlan, outcome: Outcome | None) -> Json:
         return {"terminalReasons": outcome.entry["terminalReasons"] if outcome and outcome.entry else plan.after}

@@ -145,11 +145,12 @@ class Settle(_MoveMarker):
     def describe(self, plan: Move | None, answers: Answers) -> Sequence[Block]:
         if plan is None:
             return ["There is no marker: the last one is already settled."]
-        parking = " ".join(filter(None, ["Keep the parking collection", plan.marker.parking_name]))
+        named = f", such as {plan.marker.parking_name}" if plan.marker.parking_name else ""
         return [
             Span(f"Move the {plan.marker.target} marker aside, so that the next repair can start.", Tone.STRONG),
             *_lines(plan),
-            muted(f"{parking}: it holds the only copy of the lost rows. Unsettling puts the marker back."),
+            f"Keep each parking collection{named}. It holds the only copy of its lost rows.",
+            muted("Unsettling puts the marker back."),
         ]
 
 

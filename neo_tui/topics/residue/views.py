@@ -158,7 +158,7 @@ def selected_rows_listing(snapshot: Snapshot, collection: str | None) -> Listing
     for settlement in settlements(snapshot)[:1]:
         if settlement.marker and settlement.marker.residues:
             rows = lost_rows_listing(snapshot, settlement.marker, settlement.marker.residues[0])
-            return replace(rows, status=muted("settled"))
+            return replace(rows, status=muted("settled; U undoes that"))
     return Listing("Lost rows", empty=muted("None"))
 
 

@@ -32,7 +32,7 @@ def test_filters(cli, options, reasons):
     history = cli("history", "--at", NOON, *options, "--json").json
     assert [entry["reason"] for entry in history["entries"]] == reasons
     assert history["verified"] is True
-    assert cli("history", "--at", NOON, *options).out.count("set policy") == len(reasons)
+    assert cli("history", "--at", NOON, *options).out.count("changed the policy") == len(reasons)
 
 
 def test_a_time_that_is_none_is_a_usage_error(neo, cli):

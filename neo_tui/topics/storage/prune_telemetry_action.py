@@ -83,7 +83,7 @@ class PruneTelemetry(Action[TelemetryPlan]):
         ]
         return [
             Span(f"Remove {counted(plan.rows, 'row')} from before {zoned(plan.cutoff)}.", Tone.STRONG),
-            f"Frees about {byte_size(plan.freed_bytes)} inside the database, for new rows. The file will not shrink.",
+            f"Frees about {byte_size(plan.freed_bytes)} for new rows. The database file will not shrink.",
             archive_line(answers, plan.archive_bytes, plan.room_for_archives),
             *([Span("Pruning questions lowers FAQ counts.", Tone.WARNING)] if loses_questions else []),
             *_what_stays(plan),

@@ -23,8 +23,8 @@ def keeps_archive(answers: Answers) -> bool:
 def archive_line(answers: Answers, size: int, room: int | None) -> Span:
     if not keeps_archive(answers):
         return Span("No archive is made: this cannot be undone.", Tone.CRITICAL)
-    free = "" if room is None else f", of {byte_size(room)} free"
-    return Span(f"Adds about {byte_size(size)} to the disk{free}: a private archive in the state folder.")
+    free = "" if room is None else f", where {byte_size(room)} is free"
+    return Span(f"Adds about {byte_size(size)} as a private archive{free}.")
 
 
 def why_archive_does_not_fit(answers: Answers, size: int, room: int | None) -> str | None:

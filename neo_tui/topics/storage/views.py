@@ -63,8 +63,8 @@ def _database_line(size: DatabaseSize, names_it: bool) -> Line:
     live = figure(size.live_wal_bytes, byte_size).text
     return _line(
         "Database" if size.is_graph else "Questions",
-        f"{byte_size(size.file_bytes)}, with {byte_size(size.free_bytes)} unused inside; ",
-        f"WAL {byte_size(size.wal_bytes)}, {live} live",
+        f"{byte_size(size.file_bytes)} ({byte_size(size.free_bytes)} unused); ",
+        f"WAL {byte_size(size.wal_bytes)} ({live} live)",
         *([muted(f"  {size.name}")] if names_it else []),
     )
 

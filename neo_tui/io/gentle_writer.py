@@ -25,10 +25,11 @@ _TARGET_SECONDS = 0.006
 _GAP_SECONDS = 0.022
 _PATIENCE_SECONDS = 10
 _CHECKPOINT_EVERY = 4
-_FIRST_ROWS, _MOST_ROWS = 10, 2000
+_FEWEST_ROWS, _MOST_ROWS = 10, 2000
 _FEWEST_BYTES, _MOST_BYTES = 64 * 1024, 512 * 1024
 _FASTEST_GROWTH = 1.25
 _MOST_FETCHED = 64
+_STAGED_AT_ONCE = 100
 _PRAGMAS = (
     # A commit then neither checkpoints nor syncs its pages under the lock. A lost delete is done again.
     "synchronous = NORMAL",
@@ -61,7 +62,7 @@ def _size_of(row: Row) -> int:
 class Batch:
     """The rows of one transaction. Its first row may be of any size, since a row cannot be split."""
 
-    def __init__(self, most_rows: int = _FIRST_ROWS, most_bytes: int = _FEWEST_BYTES) -> None:
+    def __init__(self, most_rows: int = _FEWEST_ROWS, most_bytes: int = _FEWEST_BYTES) -> None:
         self.rows: list[Row] = []
         self._bytes = 0
         self._most_rows = most_rows
@@ -97,7 +98,7 @@ class Batch:
             most_bytes = int(most_bytes * min(scale, _FASTEST_GROWTH))
         elif len(self.rows) == most_rows:
             most_rows = int(most_rows * min(scale, _FASTEST_GROWTH)) + 1
-        return Batch(min(max(most_rows, 1), _MOST_ROWS), min(max(most_bytes, _FEWEST_BYTES), _MOST_BYTES))
+        return Batch(min(max(most_rows, _FEWEST_ROWS), _MOST_ROWS), min(max(most_bytes, _FEWEST_BYTES), _MOST_BYTES))
 
 
 class GentleWriter:
@@ -137,8 +138,11 @@ class GentleWriter:
         await self._connection.executescript(f"DROP TABLE IF EXISTS temp.staged; CREATE TEMP TABLE staged ({names})")
         # Text goes in as bytes, so that a value which was not valid UTF-8 returns as it was.
         marks = ", ".join(["coalesce(CAST(? AS TEXT), ?)"] * len(columns))
-        bound = [[half for value in row for half in _as_text_or_other(value)] for row in rows]
-        await self._connection.executemany(f"INSERT INTO temp.staged VALUES ({marks})", bound)
+        # Not `executemany`, which waits for the GIL after each row, and so crawls beside a busy screen.
+        for first in range(0, len(rows), _STAGED_AT_ONCE):
+            some = rows[first : first + _STAGED_AT_ONCE]
+            bound = [half for row in some for value in row for half in _as_text_or_other(value)]
+            await self.rows(f"INSERT INTO temp.staged VALUES {', '.join([f'({marks})'] * len(some))}", bound)
 
     async def write(self, sql: str, parameters: Sequence[object] = ()) -> int:
         """Run one statement as one transaction, and return how many rows it changed."""

@@ -7,8 +7,9 @@ from typing_extensions import TypedDict
 from neo_tui.core.report import Section, json_key
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import iso_or_none
+from neo_tui.topics.health.settings import HEALTH_LIMIT
 from neo_tui.topics.services.status import SERVICE_SOURCES, Service, services
-from neo_tui.topics.services.views import restart_count, services_listing
+from neo_tui.topics.services.views import restart_count, services_listing, worst_first
 
 
 class ServiceJson(TypedDict):
@@ -47,7 +48,13 @@ def _service_json(snapshot: Snapshot, service: Service) -> ServiceJson:
 
 @json_key("health", "services", sources=SERVICE_SOURCES)
 def services_json(snapshot: Snapshot) -> list[ServiceJson] | None:
-    return [_service_json(snapshot, service) for service in services(snapshot).values()] or None
+    listed = worst_first(snapshot)[: snapshot.settings[HEALTH_LIMIT]]
+    return [_service_json(snapshot, service) for service in listed] or None
+
+
+@json_key("health", "totalServices", sources=SERVICE_SOURCES)
+def total_services(snapshot: Snapshot) -> int | None:
+    return len(services(snapshot)) or None
 
 
 SECTION = Section("Services", lambda context, snapshot, since: [replace(services_listing(snapshot), title="")], rank=60)

@@ -150,6 +150,9 @@ def _verdict(snapshot: Snapshot, beat: Heartbeat | None, container: Container | 
         return _stopped_container(container)
     heard = _by_heartbeat(snapshot, beat, started_at)
     if heard and heard.condition is Condition.DOWN:
+        # A version that writes no heartbeat leaves the last one of its predecessor lying.
+        if container and container.health == "healthy" and (container.started_at or 0) > (heard.since or 0):
+            return Verdict(Condition.UNHEARD, "passes its health check, but has written no heartbeat", heard.since)
         return heard
     if container and container.health == "unhealthy":
         return Verdict(Condition.DOWN, "fails its health check")

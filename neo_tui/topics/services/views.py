@@ -34,12 +34,17 @@ def state_of(snapshot: Snapshot, service: Service) -> Span:
     condition = service.verdict.condition
     if condition is Condition.DOWN:
         is_unhealthy = service.container and not service.container.is_stopped and service.verdict.since is None
-        return Span("UNHEALTHY" if is_unhealthy else "DOWN", Tone.CRITICAL, 0)
+        tone = tone_of(findings_of(snapshot, "service.down", service.name))
+        return Span("UNHEALTHY" if is_unhealthy else "DOWN", tone, 0)
     if restarting := findings_of(snapshot, "service.restarting", service.name):
         return Span("RESTARTING", tone_of(restarting), 1)
     if condition is Condition.UNHEARD:
         return Span("UNHEARD", Tone.UNKNOWN, 2)
-    return Span(condition.value, Tone.PLAIN if condition is Condition.UP else Tone.MUTED, 3)
+    return Span(condition.value, Tone.PLAIN, 3) if condition is Condition.UP else Span(condition.value, Tone.MUTED, 4)
+
+
+def worst_first(snapshot: Snapshot) -> list[Service]:
+    return sorted(services(snapshot).values(), key=lambda each: (state_of(snapshot, each).rank or 0, each.name))
 
 
 def _share(snapshot: Snapshot, share: float | None) -> Span:
@@ -64,9 +69,15 @@ def _row(snapshot: Snapshot, service: Service) -> Row:
 def services_gist(snapshot: Snapshot) -> Span | None:
     """The worst of it in a few words, or None when no service's condition is known."""
     known = services(snapshot).values()
-    if troubled := [(state, each.name) for each in known if (state := state_of(snapshot, each)).text.isupper()]:
-        worst, name = min(troubled, key=lambda pair: pair[0].rank or 0)
-        return Span(f"{name} {worst.text}" + (f" +{len(troubled) - 1}" if troubled[1:] else ""), worst.tone)
+    troubled = [
+        each
+        for each in worst_first(snapshot)
+        if each.verdict.condition in (Condition.DOWN, Condition.UNHEARD)
+        or findings_of(snapshot, "service.restarting", each.name)
+    ]
+    if troubled:
+        worst = state_of(snapshot, troubled[0])
+        return Span(f"{troubled[0].name} {worst.text}" + (f" +{len(troubled) - 1}" if troubled[1:] else ""), worst.tone)
     if short_of_memory := findings_of(snapshot, "service.memory"):
         return Span(f"{short_of_memory[0].scope} MEMORY", Tone.WARNING)
     up = sum(each.verdict.condition is Condition.UP for each in known)
@@ -74,7 +85,7 @@ def services_gist(snapshot: Snapshot) -> Span | None:
 
 
 def services_listing(snapshot: Snapshot) -> Listing:
-    ordered = sorted(services(snapshot).values(), key=lambda each: (state_of(snapshot, each).rank or 0, each.name))
+    ordered = worst_first(snapshot)
     readings = [snapshot[source] for source in (DEPLOYMENT_STATE, HEARTBEATS, PULSE, LOGS)]
     return Listing(
         "Services",

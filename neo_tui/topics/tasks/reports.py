@@ -7,10 +7,11 @@ from typing_extensions import TypedDict
 from neo_tui.core.report import Section, json_key
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import iso_or_none
+from neo_tui.topics.health.settings import HEALTH_LIMIT
 from neo_tui.topics.tasks.lease import LEASE_SOURCES, standing_of
 from neo_tui.topics.tasks.schedule import waits
 from neo_tui.topics.tasks.source import LEASE, TASKS, WAITERS
-from neo_tui.topics.tasks.views import known_tasks, state_of, tasks_listing
+from neo_tui.topics.tasks.views import known_tasks, state_of, tasks_listing, worst_first
 
 
 class TaskJson(TypedDict):
@@ -56,8 +57,13 @@ def tasks_json(snapshot: Snapshot) -> list[TaskJson] | None:
             "waitingSince": iso_or_none(waiting_since.get(task.name)),
             "alarmedAt": iso_or_none(task.alarmed_at),
         }
-        for task in known_tasks(snapshot).values()
+        for task in worst_first(snapshot)[: snapshot.settings[HEALTH_LIMIT]]
     ]
+
+
+@json_key("health", "totalTasks", sources=(TASKS, WAITERS))
+def total_tasks(snapshot: Snapshot) -> int | None:
+    return len(known_tasks(snapshot)) if snapshot.has(TASKS) or waits(snapshot) else None
 
 
 @json_key("health", "lease", sources=(WAITERS, *LEASE_SOURCES))

@@ -162,5 +162,10 @@ def waits(snapshot: Snapshot) -> list[Wait]:
 
 
 def starved(snapshot: Snapshot) -> list[Wait]:
+    """Those that have waited too long."""
+    return snapshot.memo(_long_waits, snapshot)
+
+
+def _long_waits(snapshot: Snapshot) -> list[Wait]:
     limit, until = snapshot.settings[STARVED_AFTER], scheduled_until(snapshot)
     return [wait for wait in waits(snapshot) if limit and time_awake(snapshot, wait.since, until) > limit]

@@ -49,11 +49,17 @@ def state_of(snapshot: Snapshot, task: Task) -> str:
     return "alarmed" if task.alarmed_at else "idle"
 
 
+def worst_first(snapshot: Snapshot) -> list[Task]:
+    return sorted(known_tasks(snapshot).values(), key=lambda task: (_STATES.index(state_of(snapshot, task)), task.name))
+
+
 def _state_span(snapshot: Snapshot, task: Task) -> Span:
     state = state_of(snapshot, task)
     if state in ("starved", "failing"):
         return Span(state.upper(), tone_of(findings_of(snapshot, f"task.{state}")), _STATES.index(state))
-    tone = Tone.STRONG if state in ("alarmed", "failed") else Tone.PLAIN if state in _STATES[4:6] else Tone.MUTED
+    tone = (
+        Tone.STRONG if state in ("alarmed", "failed") else Tone.PLAIN if state in ("waiting", "running") else Tone.MUTED
+    )
     return Span(state, tone, _STATES.index(state))
 
 
@@ -100,8 +106,7 @@ def tasks_gist(snapshot: Snapshot) -> Span | None:
 
 
 def tasks_listing(snapshot: Snapshot) -> Listing:
-    rows = [_row(snapshot, task) for task in known_tasks(snapshot).values()]
-    rows.sort(key=lambda row: (row.cells[1].rank if isinstance(row.cells[1], Span) else 0, row.key))
+    rows = [_row(snapshot, task) for task in worst_first(snapshot)]
     if lease := snapshot[LEASE].value:
         rows.insert(0, _lease_row(snapshot, lease))
     absent = "No orchestrator was seen, and without one there are no backups, REM cycles or syncs"

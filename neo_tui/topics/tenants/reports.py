@@ -7,12 +7,11 @@ from typing_extensions import TypedDict
 from neo_tui.core.report import Section, json_key
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import iso_or_none
+from neo_tui.topics.health.settings import HEALTH_LIMIT
 from neo_tui.topics.services.source import DEPLOYMENT_STATE
 from neo_tui.topics.tenants.rules import is_failing, repositories
 from neo_tui.topics.tenants.source import TENANT_SYNC
 from neo_tui.topics.tenants.views import state_of, tenants_listing
-
-MOST_LISTED = 100
 
 
 class RepositoryJson(TypedDict):
@@ -28,7 +27,6 @@ class TenantSyncJson(TypedDict):
     total: int
     failing: int
     repositories: list[RepositoryJson]
-    """The worst hundred."""
 
 
 @json_key("health", "tenantSync", sources=(TENANT_SYNC, DEPLOYMENT_STATE))
@@ -47,7 +45,7 @@ def tenant_sync_json(snapshot: Snapshot) -> TenantSyncJson | None:
                 "lastAttemptAt": iso_or_none(each.attempted_at),
                 "errorCode": each.error_code,
             }
-            for each in known[:MOST_LISTED]
+            for each in known[: snapshot.settings[HEALTH_LIMIT]]
         ],
     }
 

@@ -28,6 +28,14 @@ def test_what_is_not_seen_is_null(neo, key):
     assert neo.answer("health")[key] is None
 
 
+def test_a_limit_keeps_the_worst_and_gives_the_totals(troubled):
+    health = troubled.answer("get_health", limit=1)
+    assert [each["name"] for each in health["services"]] == ["mc-server"]
+    assert [each["name"] for each in health["tasks"]] == ["dream"]
+    assert health["totalServices"] == 3
+    assert health["totalTasks"] == 2
+
+
 def test_the_text_has_every_pane(troubled, cli):
     lines = cli("health", "--at", NOON).out.splitlines()
     for title in ("Services", "Tasks", "Model calls", "Queues", "Backups", "Tenant sync"):

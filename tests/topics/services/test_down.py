@@ -79,6 +79,11 @@ def test_a_container_that_is_starting_is_not_down(stack):
     assert ops.codes(stack) == []
 
 
+def test_a_heartbeat_left_by_an_earlier_container_proves_nothing(stack):
+    ops.heartbeat(stack, "kb-server", NOW - 20 * DAY)
+    assert ops.codes(stack) == ["service.unheard"]
+
+
 def test_a_service_that_is_not_deployed_is_no_fault(stack):
     ops.deployment_state(stack, ops.container("chroma"), ops.unobserved("local-model", "compose-service-no-match"))
     assert ops.codes(stack) == []

@@ -94,7 +94,7 @@ def _verdict(snapshot: Snapshot, chain: Chain | None, problems: Sequence[str]) -
         elif not chain.hashes:
             blocks.append("No action is on record, so there is nothing to verify.")
     if chain.uncovered:
-        blocks.append(f"No hash covers the last {counted(chain.uncovered, 'line')} yet. The next action's hash will.")
+        blocks.append(f"It ends with {counted(chain.uncovered, 'line')} that no hash covers until the next action.")
     return [*blocks, field("Head", chain.head, width=5)] if chain.head else blocks
 
 

@@ -77,7 +77,7 @@ def verification(chain: Chain | None) -> Span:
     if chain.breaks:
         return Span("ALTERED", Tone.CRITICAL)
     if chain.uncovered:
-        return muted(f"no hash covers the last {counted(chain.uncovered, 'line')} yet")
+        return muted(f"{counted(chain.uncovered, 'line')} not covered by a hash yet")
     return muted(f"verified, head {chain.head[:12]}" if chain.head else "")
 
 

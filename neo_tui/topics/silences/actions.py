@@ -9,6 +9,7 @@ from neo_tui.core.context import Context
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.field import Answers, Field
 from neo_tui.core.finding import SEVERITY, Finding, Level
+from neo_tui.core.rule import CHECK_FAILED
 from neo_tui.core.screen import Selection
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import listed
@@ -66,6 +67,8 @@ class SilenceFinding(Action[SilencePlan]):
         return {"code": finding.code, "scope": finding.scope}
 
     def plan(self, context: Context, answers: Answers) -> SilencePlan:
+        if answers["code"].strip().lower() == CHECK_FAILED:
+            raise NeoTuiError(f"{CHECK_FAILED} cannot be silenced: a check that does not run can hide any fault")
         snapshot = context.latest()
         readable_ledger(snapshot)
         counting = [finding for finding in snapshot.findings if finding.level is not Level.INFO]

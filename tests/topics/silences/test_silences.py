@@ -102,6 +102,7 @@ def test_nothing_is_silenced_while_the_ledger_cannot_be_read(neo):
     [
         ("silence residue.escalat --note why", 1, f"residue.escalate for {MEMORY}"),
         ("silence residue.escalate --scope nosuch --note why", 1, "is not raised"),
+        ("silence check.failed --note why", 1, "cannot be silenced"),
         ("silence residue.escalate", 2, "--note"),
         ("silence residue.escalate --for 0s --note why", 2, "not a duration"),
         ("silence residue.escalate --note why --read-only", 1, "actions are off"),

@@ -40,10 +40,23 @@ def runs_in_containers(snapshot: Snapshot) -> bool:
     return any(beat.pid and beat.pid < _FIRST_HOST_PID for beat in (snapshot[HEARTBEATS].value or {}).values())
 
 
+def _container_name(snapshot: Snapshot, service: str) -> str | None:
+    """The snapshot leaves out the orchestrator's own container, but Compose names all of a project's alike."""
+    if (own := container_of(snapshot, service)) and own.name:
+        return own.name
+    state = snapshot[DEPLOYMENT_STATE].value
+    for other in state.containers.values() if state else ():
+        if other.name and other.name.endswith(ending := f"-{other.service}-1"):
+            return f"{other.name.removesuffix(ending)}-{service}-1"
+    return None
+
+
+def _by_label(service: str) -> str:
+    return f"-f label=com.docker.compose.service={service}"
+
+
 def _docker_name(snapshot: Snapshot, service: str) -> str:
-    container = container_of(snapshot, service)
-    named = container.name if container else None
-    return named or f"$(docker ps -lq -f label=com.docker.compose.service={service})"
+    return _container_name(snapshot, service) or f"$(docker ps -lq {_by_label(service)})"
 
 
 def how_to_read_log(snapshot: Snapshot, service: str) -> str:
@@ -70,7 +83,9 @@ def how_to_read_last_words(snapshot: Snapshot, service: str) -> str:
 def how_to_restart(snapshot: Snapshot, service: str) -> str:
     """A clause such as "run `docker restart neo-mc-server-1`"."""
     if runs_in_containers(snapshot):
-        return f"run `docker restart {_docker_name(snapshot, service)}`"
+        # Without its name, a command that restarts could hit another project's container.
+        name = _container_name(snapshot, service)
+        return f"run `docker restart {name}`" if name else f"restart what `docker ps -a {_by_label(service)}` lists"
     if service in (MEMORY_CORE, KNOWLEDGE_BASE):
         return "restart it from the MCP client that started it"
     return "run `npm run ai:orchestrator` in the checkout, which replaces one that still runs"

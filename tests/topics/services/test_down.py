@@ -46,7 +46,12 @@ def test_a_stopped_pulse_is_the_orchestrator_down(stack):
     ops.pulse(stack, NOW - 10 * MINUTE)
     finding = stack.findings()["service.down"]
     assert finding.subjects == ("orchestrator",)
-    assert "$(docker ps -lq -f label=com.docker.compose.service=orchestrator)" in finding.advice
+    assert "`docker restart neo-orchestrator-1`" in finding.advice
+
+
+def test_no_container_is_restarted_on_a_guess(stack):
+    ops.pulse(stack, NOW - 10 * MINUTE)
+    assert "docker restart" not in stack.findings(deployment_state="off")["service.down"].advice
 
 
 def test_a_role_that_another_has_replaced_is_not_down(stack):

@@ -82,8 +82,12 @@ def _group_name(group: str | float) -> str:
 
 
 def _detected_encoding(data: bytes) -> str:
-    # Without this list, a short German file from a spreadsheet is taken for one in a far rarer encoding.
-    if match := charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best():
+    # Without this list, a short German file from a spreadsheet is taken for one in a far rarer encoding. Questions
+    # hold code and symbols, which look like garbled text, so no amount of those rules out an encoding.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=10)
+    if any("utf_8" in match.could_be_from_charset for match in matches):
+        return "utf_8"
+    if match := matches.best():
         return match.encoding
     raise Unreadable("its encoding cannot be told; name it, as in `--encoding utf-8`")
 

@@ -11,6 +11,8 @@ from neo_tui.topics.calls.settings import SLOW_AFTER
 from neo_tui.topics.questions.model import Faq, KbCall
 from neo_tui.topics.questions.settings import KB_FAILING_WITHIN
 from neo_tui.topics.questions.source import QUESTIONS
+from neo_tui.topics.services.install import how_to_read_log
+from neo_tui.topics.services.model import KNOWLEDGE_BASE
 
 _JUDGED_CALLS = 5
 _FAILURES = 3
@@ -40,11 +42,12 @@ def failing(snapshot: Snapshot) -> Iterator[Finding]:
     bad = list(filter(is_bad, judged))
     if len(bad) < _FAILURES or judged[0].at - bad[0].at > snapshot.settings[KB_FAILING_WITHIN]:
         return
+    read_log = how_to_read_log(snapshot, KNOWLEDGE_BASE)
     kinds_of_trouble = {"failed" if call.has_failed else f"took {roughly(deadline)} or more" for call in bad}
     yield Finding(
         Level.WARNING,
         f"{len(bad)} of the Knowledge Base's last {len(judged)} calls {' or '.join(sorted(kinds_of_trouble))}",
-        "It needs Chroma and the model server. `neo-tui health` shows both; the errors are in logs/kb-server-*.log.",
+        f"Check Chroma and the model server, which it needs. For the errors, {read_log}.",
         tuple(sorted({call.tool for call in bad})),
         tuple(_described(call) for call in bad),
         since=_start_of_trouble(calls, is_bad),

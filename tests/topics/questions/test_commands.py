@@ -304,3 +304,11 @@ def test_an_encoding_that_is_named_overrules_it(neo, cli, endpoint):
 def test_an_unknown_encoding_is_bad_usage(neo, cli, encoding):
     (neo.root / "labelled").write_bytes(ONE_BAD_BYTE)
     assert cli("calibrate", "labelled", "--encoding", encoding).code == 2
+
+
+def test_utf_8_that_is_full_of_symbols_is_still_utf_8(tmp_path):
+    texts = ["a→b ≠ c", "€5 ½", "🎉 what ✅", "$x = {a:[1]} | ~~~ ###", "“quoted” – dash…"]
+    (tmp_path / "labelled").write_text("group,text\n" + "".join(f"g,{text}\n" for text in texts))
+    rows, notes = read_labelled(tmp_path / "labelled")
+    assert [row.text for row in rows] == texts
+    assert notes == []

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from neo_tui.core.settings import Settings
 from neo_tui.core.times import END_OF_TIME
@@ -15,6 +15,8 @@ from neo_tui.topics.questions.settings import CONCEPT_LIMIT, EMBEDDER, FAQ_MIN_C
 
 QUESTION_TOOLS = ("ask_knowledge_base", "query_documents")
 GAP_TAG = "[KB_DEMAND_GAP]"
+
+Method = Literal["exact", "semantic"]
 
 
 class Asking(NamedTuple):
@@ -108,7 +110,7 @@ class Questions:
     faqs: tuple[Faq, ...]
     min_count: int
     threshold: float
-    method: str
+    method: Method
     not_embedded: int
     recent_calls: tuple[KbCall, ...]
     """Newest first."""

@@ -11,7 +11,7 @@ from neo_tui.core.report import Answer, report
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import iso_or_none
 from neo_tui.topics.questions.concepts_source import CONCEPTS
-from neo_tui.topics.questions.model import GAP_TAG, Faq, Questions
+from neo_tui.topics.questions.model import GAP_TAG, Faq, Method, Questions
 from neo_tui.topics.questions.settings import FAQ_MIN_COUNT, SIMILARITY_THRESHOLD
 from neo_tui.topics.questions.source import QUESTION_SOURCES, QUESTIONS, narrowed
 from neo_tui.topics.questions.views import faqs_listing, gaps_listing
@@ -44,7 +44,7 @@ class FaqsJson(TypedDict):
     count: int | None
     minCount: int
     similarityThreshold: float
-    method: str
+    method: Method
     faqs: list[FaqJson] | None
     total: int | None
     since: str | None
@@ -62,7 +62,7 @@ class GapJson(TypedDict):
 class GapsJson(TypedDict):
     gaps: list[GapJson] | None
     coverageKnown: bool
-    method: str
+    method: Method
     total: int | None
     since: str | None
     details: dict[str, FaqDetailJson]

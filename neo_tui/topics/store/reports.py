@@ -1,13 +1,15 @@
-"""The `collections` key of `health`."""
+"""The `collections` key of `health`, and their part of the report."""
+
+from dataclasses import replace
 
 from typing_extensions import TypedDict
 
-from neo_tui.core.report import json_key
+from neo_tui.core.report import Section, json_key
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.source import Source
 from neo_tui.topics.store.collections_source import COLLECTIONS
 from neo_tui.topics.store.fence_sources import FREEZES, QUARANTINES, Fences
-from neo_tui.topics.store.views import STORE_SOURCES, fence_on
+from neo_tui.topics.store.views import STORE_SOURCES, collections_listing, fence_on
 
 
 class CollectionJson(TypedDict):
@@ -42,3 +44,8 @@ def collections(snapshot: Snapshot) -> list[CollectionJson] | None:
         }
         for collection in snapshot.need(COLLECTIONS)
     ]
+
+
+SECTION = Section(
+    "Collections", lambda context, snapshot, since: [replace(collections_listing(snapshot), title="")], rank=47
+)

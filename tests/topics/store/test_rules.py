@@ -86,8 +86,9 @@ class TestFences:
         (neo.data / path).write_text(text)
         assert levels(neo) == {"source.unreadable": "unknown"}
 
-    def test_health_and_the_metrics_show_it(self, quarantined, cli):
+    def test_health_the_report_and_the_metrics_show_it(self, quarantined, cli):
         assert quarantined.answer("health")["collections"][0]["quarantined"] is True
+        assert "QUARANTINED" in cli("report").out
         metrics = cli("metrics").out
         assert "neo_collections_quarantined 1.0" in metrics
         assert f'neo_collection_rows{{collection="{SESSIONS}"}} 0.0' in metrics

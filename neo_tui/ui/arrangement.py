@@ -41,7 +41,7 @@ class Arrangement(Widget):
         return _PLACED
 
     def fit(self) -> None:
-        """Call this when the panes have new content, or the focus has moved. It costs little if their needs are the same."""
+        """Call this after new content or a change of focus. It costs little if the panes' needs are the same."""
         if self._area and not self.zoomed and self._current_needs() != self._needs:
             before = self._placement
             self._place()

@@ -1,46 +1,52 @@
-"""Draws docs/overview.svg from the real app, on the demo one minute in."""
+"""Draws the pictures in docs/pictures/ from the real app, on the demo. Run it as `python -m docs.screenshot`."""
 
 import asyncio
-import contextlib
-import os
+import re
 import tempfile
 from pathlib import Path
 
-from neo_tui.config.locate import locate
-from neo_tui.core.times import SECOND, from_iso
-from neo_tui.demo import Demo
-from neo_tui.services.journal import Journal
-from neo_tui.services.monitor import Monitor
-from neo_tui.topics.questions.embedding_process import EmbeddingProcess
-from neo_tui.ui.app import MonitorApp
+from tests.support.app import operating
+from tests.support.scenes import SMALL, Scene, frozen_server, lost_rows, model_outage, staged
 
-PICTURE = Path(__file__).resolve().with_name("overview.svg")
+FOLDER = Path(__file__).resolve().with_name("pictures")
+_PAGE = (110, 32)  # small enough to be read at the width of a web page
+_SHORT_PAGE = (110, 18)
 
-
-async def draw(root):
-    times = [from_iso("2026-12-01T11:59:00Z")]
-    demo = Demo(root, lambda: times[-1])
-    demo.write_history(live=True)
-    for second in range(1, 61):
-        times.append(times[-1] + SECOND)
-        demo.step(second)
-    demo.stop()
-
-    deployment = locate({"root": str(root)}, {"HOME": str(root)}, Path())
-    monitor = Monitor(deployment, lambda: times[-1])
-    monitor.start()
-    while monitor.snapshot.is_loading:
-        await asyncio.sleep(0.05)
-    app = MonitorApp(monitor, Journal(deployment, "demo"), EmbeddingProcess([], {}))
-    async with app.run_test(size=(100, 30)) as pilot:
-        await pilot.pause()
-        # Some viewers would drop the spaces that start a span.
-        picture = app.export_screenshot().replace("<svg ", '<svg xml:space="preserve" ', 1)
-        PICTURE.write_text(picture, encoding="utf-8")
-    monitor.stop()
+PICTURES = {
+    "overview": Scene(model_outage, size=(110, 40)),
+    "small": Scene(model_outage, size=SMALL),
+    "rewind": Scene(frozen_server, "{", (110, 36), settings=[("ui.theme", "light")]),
+    "calls": Scene(frozen_server, "2", (110, 40)),
+    "tool": Scene(frozen_server, "2 / l i s t enter enter +", _PAGE),
+    "rem": Scene(lost_rows, "3", _PAGE),
+    "residue": Scene(lost_rows, "4", _PAGE),
+    "questions": Scene(model_outage, "5", _PAGE),
+    "storage": Scene(model_outage, "6", (110, 40)),
+    "history": Scene(lost_rows, "7", _SHORT_PAGE),
+    "health": Scene(model_outage, "8", (110, 36)),
+    "incidents": Scene(frozen_server, "9", _SHORT_PAGE),
+    "fleet": Scene(model_outage, "0", _SHORT_PAGE),
+}
 
 
-os.environ["TERM"] = "xterm-256color"  # the same picture from any terminal
-os.environ.pop("NO_COLOR", None)
-with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-    asyncio.run(draw(Path("srv/neo")))
+async def draw(scene, folder):
+    with staged(scene, folder) as app:
+        async with operating(app, scene.size) as operator:
+            for key in scene.keys.split():
+                await operator.press(key)
+            picture = app.export_screenshot(title="neo-tui", simplify=True)
+    # Some viewers would drop the spaces that start a span, and none should have to fetch a font.
+    picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
+    picture = picture.replace("Fira Code, monospace", "Menlo, DejaVu Sans Mono, Consolas, monospace")
+    return re.sub(r"@font-face {.*?}", "", picture, flags=re.DOTALL)
+
+
+def main():
+    FOLDER.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, scene in PICTURES.items():
+            (FOLDER / f"{name}.svg").write_text(asyncio.run(draw(scene, Path(folder))), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -193,6 +193,6 @@ def roughly(length: float) -> str:
 
 def latency(length: float) -> str:
     """For measured durations: `59ms`, `3.3s`, `7m54s`."""
-    if length < SECOND:
+    if round(length) < SECOND:
         return f"{length:.0f}ms"
-    return f"{length / SECOND:.1f}s" if length < MINUTE else elapsed(length)
+    return f"{length / SECOND:.1f}s" if round(length, -2) < MINUTE else elapsed(max(length, MINUTE))

@@ -140,3 +140,7 @@ def test_a_date_without_a_year_is_the_last_such_day(text, meant):
 def test_the_last_instant_can_be_shown_east_of_greenwich(use_zone):
     use_zone("Pacific/Auckland")
     assert times.stamp(times.END_OF_TIME).startswith("9999-12-31")
+
+
+def test_a_latency_that_rounds_up_to_the_next_unit_is_written_in_it():
+    assert [latency(each) for each in (999.4, 999.6, 59_940, 59_970)] == ["999ms", "1.0s", "59.9s", "1m00s"]

@@ -16,6 +16,7 @@ _GAP = Span("  ")
 _LONGEST_TEXT = 4000
 _CHART_SIZE = (78, 8)  # in text, where no pane gives it one
 _READABLE_TEXT = 44  # an extra column gives way until each text column has this much, or all that it needs
+_LONG_NAME = 26
 _SHORTEST_TEXT = 10
 _SHORTEST_DRAWING, _GOOD_DRAWING, _LONGEST_DRAWING = 8, 14, 40
 _LONGEST_LAST_DRAWING = 120  # it stands between no name and its number
@@ -112,7 +113,7 @@ class Extent(NamedTuple):
         if column.numeric:  # part of a number is another number
             return cls(size, size, size)
         if column.width:
-            return cls(min(size, column.width), min(size, column.width), size)
+            return cls(min(size, column.width), min(size, max(column.width, _LONG_NAME)), size)
         return cls(min(size, _SHORTEST_TEXT), min(size, _READABLE_TEXT), size)
 
     def covering(self, other: "Extent") -> "Extent":

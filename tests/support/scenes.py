@@ -1,0 +1,137 @@
+"""Deployments that look the same on every machine, for the snapshot tests and the pictures in the manual."""
+
+import contextlib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.config.locate import locate
+from neo_tui.core.deployment import Member
+from neo_tui.core.finding import Level
+from neo_tui.core.screen import Page, Query
+from neo_tui.core.times import HOUR, MINUTE, SECOND, use_zone
+from neo_tui.core.view.settings import TIMEZONE
+from neo_tui.demo.simulation import Demo, Story
+from neo_tui.services.context import open_job
+from neo_tui.services.snapshots import read_snapshot
+from neo_tui.topics.calls.charts import call_signs
+from neo_tui.topics.calls.source import CALLS
+from neo_tui.topics.fleet.model import Reported, Standing, Status, worst_first
+from neo_tui.topics.fleet.views import fleet_listing
+from neo_tui.topics.overview.timeline import timeline_lines
+from neo_tui.ui.app import MonitorApp
+from tests.support.app import FileFeed
+from tests.support.neo import NOW, Neo
+
+SMALL, USUAL, LARGE = (80, 24), (120, 40), (200, 55)
+
+_ROOT = Path("srv/neo")  # relative, so that no temporary path gets into a picture
+_DISK = os.statvfs_result((4096, 4096, 50_000_000, 23_000_000, 23_000_000, 0, 0, 0, 0, 255))
+
+
+def _demo_after(seconds):
+    time = [NOW - seconds * SECOND]
+    demo = Demo(_ROOT, lambda: time[0])
+    demo.write_history(live=True)
+    for second in range(1, seconds + 1):
+        time[0] += SECOND
+        demo.step(second)
+    demo.stop()
+
+
+def model_outage():
+    _demo_after(Story.MODEL_RECOVERS - 5)
+
+
+def frozen_server():
+    _demo_after(Story.SERVER_THAWS - 5)
+
+
+def lost_rows():
+    _demo_after(Story.ANOTHER_ROW_IS_LOST + 5)
+
+
+def healthy():
+    neo = Neo(_ROOT)
+    neo.calls(range(NOW - 25 * HOUR, NOW, 40 * SECOND))
+    neo.calls(range(NOW - 25 * HOUR, NOW, 7 * MINUTE), "add_memory", 350)
+    for back in range(12):
+        neo.cycle(NOW - back * HOUR - 20 * MINUTE, (9 + back * 7 % 4) * MINUTE)
+
+
+def newly_installed():
+    Neo(_ROOT)
+
+
+def unreadable():
+    neo = Neo(_ROOT)
+    neo.marker()
+    for path in (neo.db, neo.marker_path):
+        path.write_text('{"half": ' + " " * 200)
+
+
+class Scene(NamedTuple):
+    """A deployment, and the keys that are pressed on it."""
+
+    write: Callable[[], None]
+    keys: str = ""
+    """Separated by spaces."""
+    size: tuple[int, int] = USUAL
+    settings: Sequence[tuple[str, object]] = ()
+    environ: Sequence[tuple[str, str]] = ()
+
+
+class _Feed(FileFeed):
+    @property
+    def timeline(self):
+        return self.destination and partial(timeline_lines, self.present, self.destination)
+
+
+def _fleet_page(context):
+    """The deployment on the screen, beside a host that is well and one that has stopped answering."""
+    snapshot = context.latest()
+    findings = tuple(Reported(finding, None, len(finding.subjects)) for finding in snapshot.findings)
+    troubled = Status(snapshot.level, NOW, findings, (), tuple(call_signs(snapshot)))
+    earlier = replace(read_snapshot(replace(context.deployment, at=NOW - 2 * HOUR), [CALLS], lambda: NOW), findings=())
+    well = Status(Level.OK, NOW, (), (), tuple(call_signs(earlier)))
+    standings = [
+        Standing(Member("prod", "ops@db-1", (), ()), troubled, NOW),
+        Standing(Member("staging", "ops@db-2", (), ()), well, NOW),
+        Standing(Member("lab", "ops@lab", (), ()), well, NOW - 4 * MINUTE, "ssh: no route to host"),
+    ]
+    return Page("Fleet", [fleet_listing(worst_first(standings), NOW, MINUTE)])
+
+
+@contextlib.contextmanager
+def staged(scene, folder):
+    """The real app on that scene, before any key. Each deployment is written once under `folder`."""
+    home = folder / scene.write.__name__
+    is_written = home.exists()
+    home.mkdir(exist_ok=True)
+    with (
+        contextlib.chdir(home),
+        mock.patch("os.statvfs", return_value=_DISK),
+        mock.patch.dict(os.environ, {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "NEO_TUI_DEBUG": "1"}),
+    ):
+        os.environ.pop("NO_COLOR", None)
+        os.environ.update(scene.environ)
+        if not is_written:
+            scene.write()
+        flags = {"root": str(_ROOT), **dict(scene.settings)}
+        environ = {"HOME": "home", "XDG_CONFIG_HOME": str(_ROOT.absolute())}
+        deployment = replace(locate(flags, environ, Path()), host="db-1")
+        screens = [
+            replace(screen, query=Query("Fleet", _fleet_page)) if screen.title == "Fleet" else screen
+            for screen in CATALOGUE.screens
+        ]
+        use_zone(deployment.settings[TIMEZONE])
+        try:
+            with open_job(deployment, operator="ops", wall_clock=lambda: NOW) as job:
+                yield MonitorApp(_Feed(deployment, job), screens, CATALOGUE.actions, CATALOGUE.rules)
+        finally:
+            use_zone("UTC")

@@ -153,6 +153,11 @@ async def test_long_text_is_wrapped_while_there_is_room_and_cut_when_there_is_no
         assert " ".join(lines(app.panes[0])).count("…") == 18
 
 
+async def test_a_pane_with_nothing_inside_folds_to_its_title():
+    async with running(Listing("Sync", status="off"), numbered(99), numbered(99)) as (app, _):
+        assert [line.replace("─", "") for line in lines(app.panes[0])] == ["╭ Sync  off ╮"]
+
+
 async def test_only_rows_on_the_screen_are_built():
     built = []
 

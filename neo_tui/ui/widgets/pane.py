@@ -155,6 +155,8 @@ class PaneView(LineView, can_focus=True):
         drawn = self._interior.draw(frame.inner_width, room, self.has_focus)
         title = Span(content.title, Tone.FOCUS if self.has_focus else Tone.STRONG)
 
+        if height == 2 and not drawn.lines and not frame.joins_below:  # its title says it all
+            return [Painted(frame.top(title, drawn.status)), Painted(frame.bottom())]
         inside = []
         for y in range(room):
             line = frame.around(drawn.lines[y] if y < len(drawn.lines) else [], has_pointer=y in drawn.selected[:1])

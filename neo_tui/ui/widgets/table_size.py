@@ -114,7 +114,7 @@ class TableSize:
 
     def _demand(self, width: int) -> Demand:
         listing, count = self._listing, self._row_count.value
-        wanted = max(1, len(self.notes(width)))
+        wanted = len(self.notes(width))
         least = min(wanted, LEAST_LINES)
         if count:
             notes = len(self.notes(width)) if listing.rows else len(listing.notes)

@@ -7,8 +7,10 @@ from typing_extensions import TypedDict
 from neo_tui.core.report import Section, json_key
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.source import Source
+from neo_tui.topics.health.settings import HEALTH_LIMIT
 from neo_tui.topics.store.collections_source import COLLECTIONS
 from neo_tui.topics.store.fence_sources import FREEZES, QUARANTINES, Fences
+from neo_tui.topics.store.model import Collection
 from neo_tui.topics.store.views import STORE_SOURCES, collections_listing, fence_on
 
 
@@ -28,10 +30,19 @@ def _is_fenced(snapshot: Snapshot, source: Source[Fences], name: str) -> bool | 
     return fence_on(snapshot, source, name) is not None if snapshot.has(source) else None
 
 
+def _urgency(snapshot: Snapshot, collection: Collection) -> tuple[bool, bool]:
+    """Those that Neo serves come before leftovers, and those in trouble before the others."""
+    is_fenced = any(fence_on(snapshot, source, collection.name) for source in (QUARANTINES, FREEZES))
+    return collection.leftover is not None, not (is_fenced or collection.missing_vectors)
+
+
 @json_key("health", "collections", sources=STORE_SOURCES)
 def collections(snapshot: Snapshot) -> list[CollectionJson] | None:
     if not snapshot.has(COLLECTIONS):
         return None
+    listed = snapshot.need(COLLECTIONS)
+    if len(listed) > (limit := snapshot.settings[HEALTH_LIMIT] or len(listed)):
+        listed = tuple(sorted(listed, key=lambda each: _urgency(snapshot, each))[:limit])
     return [
         {
             "name": collection.name,
@@ -42,8 +53,13 @@ def collections(snapshot: Snapshot) -> list[CollectionJson] | None:
             "quarantined": _is_fenced(snapshot, QUARANTINES, collection.name),
             "frozen": _is_fenced(snapshot, FREEZES, collection.name),
         }
-        for collection in snapshot.need(COLLECTIONS)
+        for collection in listed
     ]
+
+
+@json_key("health", "totalCollections", sources=[COLLECTIONS])
+def total_collections(snapshot: Snapshot) -> int | None:
+    return len(snapshot.need(COLLECTIONS)) if snapshot.has(COLLECTIONS) else None
 
 
 SECTION = Section(

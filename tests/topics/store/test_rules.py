@@ -93,6 +93,17 @@ class TestFences:
         assert "neo_collections_quarantined 1.0" in metrics
         assert f'neo_collection_rows{{collection="{SESSIONS}"}} 0.0' in metrics
 
+    def test_a_limit_keeps_the_collection_in_trouble(self, quarantined):
+        quarantined.sql(
+            "INSERT INTO collections (id, name, database_id) VALUES ('m', 'a-first', 'd')", db=quarantined.chroma
+        )
+        quarantined.sql(
+            "INSERT INTO segments (id, scope, collection) VALUES ('ms', 'METADATA', 'm')", db=quarantined.chroma
+        )
+        document = quarantined.answer("get_health", limit=1)
+        assert [collection["name"] for collection in document["collections"]] == [SESSIONS]
+        assert document["totalCollections"] == 2
+
     @pytest.mark.anyio
     async def test_enter_leads_to_the_collection(self, quarantined):
         async with monitoring(quarantined.deployment(), size=(120, 40)) as operator:

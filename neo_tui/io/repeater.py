@@ -28,10 +28,12 @@ _LONGEST_RETRY_MS = 30 * SECOND
 _BUSY_RETRY_MS = 500
 _BUSY_RETRIES = 4
 
-# $0 is a random mark, which frames each run's output. `-$$` names a process group only if this shell leads one, as
+# $1 is a random mark, which frames each run's output. `-$$` names a process group only if this shell leads one, as
 # it does under sshd, so the last command can reach no stranger.
 _LOOP = (
-    'echo "$0:ready"; while read -r line; do wait; { "$@" </dev/null 2>&1; echo "$0:exit:$?"; } & done; kill -KILL -$$'
+    'mark=$1; shift; echo "$mark:ready"; '
+    'while read -r line; do wait; { "$@" </dev/null 2>&1; echo "$mark:exit:$?"; } & done; '
+    "kill -KILL -$$"
 )
 
 
@@ -65,7 +67,7 @@ class _Session:
 
     def __init__(self, words: Sequence[str], host: str | None, deadline_ms: int) -> None:
         mark = f"neo-tui-{secrets.token_hex(6)}"
-        command = ["sh", "-c", _LOOP, mark, *words]
+        command = ["sh", "-c", _LOOP, "sh", mark, *words]
         if host is not None:
             command = ssh.ssh_command(host, ["exec", *command], deadline_ms)
         self._process = subprocess.Popen(
@@ -171,6 +173,9 @@ class Repeater:
         had_logged_in = self._session is not None and self._session.is_logged_in
         self.close()
         self._failures += 1
+        if had_logged_in and not reply.failure and self._failures == 1:
+            self._due_at = _now()  # the connection may have ended long ago, while nothing was asked of it
+            return True
         said = "" if had_logged_in else reply.output[-1000:].decode(errors="replace")
         if ssh.was_too_busy(said) and self._failures <= _BUSY_RETRIES:
             self._due_at = _now() + _BUSY_RETRY_MS * self._failures

@@ -53,7 +53,7 @@ def ssh_command(host: str, words: Sequence[str], connect_ms: int, *, with_termin
 def ending_with_the_connection(words: Sequence[str]) -> list[str]:
     """The same command, stopped when our end of its input closes. Without a terminal, sshd would let it run on."""
     watchdog = 'exec 3<&0; { read -r line <&3; kill -TERM -$$; } >/dev/null 2>&1 & exec "$@" </dev/null 3<&-'
-    return ["exec", "sh", "-c", watchdog, "neo-tui", *words]
+    return ["exec", "sh", "-c", watchdog, "sh", *words]
 
 
 def without_prompts(environ: Mapping[str, str]) -> dict[str, str]:

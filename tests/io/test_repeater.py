@@ -1,4 +1,5 @@
 import contextlib
+import sys
 
 import psutil
 import pytest
@@ -59,6 +60,14 @@ def test_closing_ends_a_run_that_is_under_way(repeat, tmp_path):
     sleeper = psutil.Process(int(eventually(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())))
     repeater.close()
     assert eventually(lambda: has_ended(sleeper))
+
+
+def test_a_connection_that_ended_between_runs_is_replaced_unseen(repeat):
+    repeater = repeat([sys.executable, "-S", "-c", "import os; print(os.getpgrp())"])
+    leader = psutil.Process(int(eventually(repeater.advance).output))
+    leader.kill()
+    eventually(lambda: has_ended(leader))
+    assert int(eventually(repeater.advance).output) != leader.pid
 
 
 def test_a_refused_login_is_not_tried_again_soon(repeat, tmp_path, monkeypatch):

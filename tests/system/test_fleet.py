@@ -68,9 +68,10 @@ def test_of_twenty_one_freezes_and_one_drops_and_both_recover(hosts, tmp_path):
 @pytest.mark.parametrize("arguments", [["fleet"], ["status", "--deployment", "prod"]])
 def test_killing_us_ends_a_command_that_hangs_on_the_host(hosts, tmp_path, arguments):
     server = hosts.add("prod")
-    write_config({"prod": {"ssh": "prod", "command": script(tmp_path / "hangs", "sleep 600")}}, fleet=PATIENT)
+    hangs = script(tmp_path / "hangs", f"touch {tmp_path}/began; exec sleep 600")
+    write_config({"prod": {"ssh": "prod", "command": hangs}}, fleet=PATIENT)
     with psutil.Popen([*NEO_TUI, *arguments], stdin=subprocess.DEVNULL) as ours:
-        eventually(lambda: any(each.name() == "sleep" for each in living(server.sessions)), 120)
+        eventually((tmp_path / "began").exists, 120)
         started = [*server.sessions, *ours.children(recursive=True)]
         ours.kill()
     eventually(lambda: not living(started))

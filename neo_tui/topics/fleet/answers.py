@@ -17,7 +17,7 @@ MOST_ITEMS = 100
 """Of a finding's subjects, or of its lines of evidence."""
 LONGEST_TEXT = 500
 _MOST_VITALS = 8
-_LONGEST_VITAL = 12
+_LONGEST_VITAL = 16
 
 
 def read_status(reply: Reply) -> Status:
@@ -55,7 +55,8 @@ def _cause(output: str, exit_code: int | None) -> str:
     said = _text((own or lines)[-1]).partition(". Looked for")[0]
     if exit_code == NOT_FOUND:
         return f"neo-tui was not found there; give its whole path as `command` ({said})"
-    return said
+    # ssh names the cause last, which is where a narrow row is cut.
+    return re.sub(r"^ssh: (?:connect to host )?(.+): ([^:]+)$", r"\2 (\1)", said)
 
 
 def _text(value: object, longest: int = LONGEST_TEXT) -> str:

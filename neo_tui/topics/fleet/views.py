@@ -47,13 +47,11 @@ def _headline(standing: Standing) -> Line:
     return [muted("; ".join(["Nothing is wrong", *limits]))]
 
 
-def _age(standing: Standing, now: int, on_time_ms: int) -> Span:
-    """It does not tick while answers come on time, so a quiet fleet draws nothing."""
-    if standing.answered_at is None:
-        return Span("never" if standing.problem else "", Tone.UNKNOWN, float("inf"))
-    if standing.status and now - standing.answered_at <= on_time_ms:
-        return Span("now", Tone.MUTED, 0)
-    return Span(f"{roughly(now - standing.answered_at)} ago", Tone.UNKNOWN, now - standing.answered_at)
+def _lateness(standing: Standing, now: int, on_time_ms: int) -> Line:
+    """Nothing while answers come on time, so that nothing ticks in a quiet fleet."""
+    if standing.answered_at is None or (standing.status and now - standing.answered_at <= on_time_ms):
+        return []
+    return [Span(f"Last answer {roughly(now - standing.answered_at)} ago: ", Tone.UNKNOWN)]
 
 
 def _caption(standing: Standing) -> Cell:
@@ -90,7 +88,6 @@ def fleet_listing(
         Column("", 4),
         Column("Deployment"),
         Column("Top finding"),
-        Column("Answer", 8, numeric=True),
         *(Column(label, numeric=True, extra=True) for label in labels),
         Column("Host", extra=True),
     )
@@ -100,8 +97,7 @@ def fleet_listing(
             (
                 _level(standing),
                 Span(standing.member.name, Tone.STRONG),
-                _headline(standing),
-                _age(standing, now, on_time_ms),
+                [*_lateness(standing, now, on_time_ms), *_headline(standing)],
                 *(signs.get(label, muted("?")) for label in labels),
                 muted(standing.member.ssh or _HERE),
             ),
@@ -122,8 +118,10 @@ def findings_page(standing: Standing, now: int) -> Page:
         blocks.append(field("Last answer", f"{status.level}, {roughly(now - standing.answered_at)} ago"))
         if status.not_seen:
             blocks.append(field("Not seen", listed(status.not_seen, 30)))
-        for reported in status.findings:
-            blocks += ["", *explanation(reported.finding, status.at or now)]
+        by_code = {reported.finding.code: reported.finding for reported in reversed(status.findings)}
+        for finding, caused_by, _ in status.findings:
+            cause = by_code.get(caused_by) if caused_by else None
+            blocks += ["", *explanation(finding._replace(cause=cause), status.at or now)]
     return Page(standing.member.name, blocks)
 
 

@@ -53,7 +53,7 @@ def test_control_characters_do_not_survive():
 @pytest.mark.parametrize(
     ("output", "exit_code", "cause"),
     [
-        ("ssh: connect to host db-1 port 22: Connection refused\r\n", None, "Connection refused$"),
+        ("ssh: connect to host db-1 port 22: Connection refused\r\n", None, r"^Connection refused \(db-1 port 22\)$"),
         ("", None, "the connection was closed"),
         ("", 1, "it printed nothing, and exited with 1"),
         ("neo-tui: 1: neo-tui: not found\n", 127, "give its whole path as `command`"),

@@ -9,6 +9,7 @@ from neo_tui.catalogue import CATALOGUE
 from neo_tui.config.layers import FLAG
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import NeoTuiError, Unreadable, UsageError, cause_of
+from neo_tui.core.neo import CALL_LOG
 from neo_tui.core.settings import READ_ONLY, Settings
 from neo_tui.core.text import clean, shorten
 from neo_tui.core.times import zoned
@@ -33,6 +34,8 @@ def open_bundle(path: Path, viewer: Deployment) -> Deployment:
     flags = {
         key: value for key, value in viewer.settings.given.items() if viewer.settings.origins[key].startswith(FLAG)
     }
+    begin = manifest.rows_from.get(CALL_LOG)
+    cut = [] if begin is None else [f"this bundle holds no call from before {zoned(min(begin, manifest.at))}"]
     own_instant = manifest.at if manifest.is_past else None
     return replace(
         viewer,
@@ -41,6 +44,7 @@ def open_bundle(path: Path, viewer: Deployment) -> Deployment:
         at=own_instant if viewer.at in (None, manifest.at) else viewer.at,
         name=clean(shorten(manifest.name, 200)),
         host=clean(shorten(manifest.host, 200)),
+        warnings=(*viewer.warnings, *cut),
         bundle=bundle,
     )
 

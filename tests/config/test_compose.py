@@ -7,9 +7,9 @@ import shutil
 
 import pytest
 
-from tests.support.docker import NEO_13_1, NEO_CURRENT, Engine
+from tests.support.docker import DATA, NEO_13_1, NEO_CURRENT, Engine
 from tests.support.fleet import script, write_config
-from tests.support.neo import Neo
+from tests.support.neo import NOON, Neo
 
 
 @pytest.fixture
@@ -196,3 +196,37 @@ def test_the_sidecar_finds_the_same_files_as_the_host(cli, engine, sources, tmp_
     engine.client.unlink()
     monkeypatch.setenv("NEO_TUI_SIDECAR", str(tmp_path / "compose"))
     assert found() == on_the_host
+
+
+def spread(engine, data, layout):
+    """Moves a checkout's data into the volumes in which the containers would have it."""
+    engine.up("neo", layout)
+    if (data / "memory-wal").exists():
+        (data / "memory-wal").rename(data / "sqlite/memory-wal")
+    shutil.copytree(data / "chroma/unified", engine.volume("neo", "chroma-data"), dirs_exist_ok=True)
+    mounts = {path: name for service in ("mc-server", "orchestrator") for name, path in layout[service].items()}
+    for path in sorted(mounts, reverse=True):
+        if (folder := data / os.path.relpath(path, DATA)).exists():
+            shutil.copytree(folder, engine.volume("neo", mounts[path]), dirs_exist_ok=True)
+            shutil.rmtree(folder)
+
+
+@pytest.mark.parametrize("case", ["healthy", "drain_dead", "lease_outlives_restart", "backup_never"])
+def test_an_incident_in_volumes_gives_the_findings_that_it_does_in_a_checkout(cli, engine, tmp_path, case):
+    root = lay_out_case(tmp_path / "checkout", case)
+    in_a_checkout = codes(cli, "--root", root, "--at", NOON)
+    spread(engine, root / ".neo-ai-data", NEO_CURRENT)
+    assert codes(cli, "--compose", "neo", "--at", NOON) == in_a_checkout
+
+
+def test_what_13_1_keeps_in_no_volume_raises_no_false_alarm(cli, engine, tmp_path):
+    spread(engine, lay_out_case(tmp_path / "checkout", "healthy") / ".neo-ai-data", NEO_13_1)
+    assert cli("status", "--compose", "neo", "--at", NOON, "--json").json["level"] == "ok"
+
+
+def test_no_source_looks_into_a_volume_with_keys(cli, engine, tmp_path):
+    install(engine, tmp_path, NEO_CURRENT)
+    for volume in ("auth-cache-data", "fleet-data", "tenant-repo-mirrors"):
+        (engine.volume("neo", volume) / "SECRET").mkdir()
+    shown = cli("storage", "--compose", "neo", "--json").out + cli("sources", "--compose", "neo").out
+    assert [word for word in ("SECRET", "auth-cache", "fleet-data", "tenant-repo-mirrors") if word in shown] == []

@@ -53,8 +53,8 @@ class Export(Action[ExportPlan]):
     only_reads = True
     fields = (
         Field("what", kinds.one_of("report", "bundle"), "What to export", "report", label="Export", shapes_plan=True),
-        Field("file", kinds.PATH, "Where to write it", label="File or folder", shapes_plan=True),
-        SINCE._replace(default=None, label="Period", shapes_plan=True),
+        Field("file", kinds.PATH, "A file or a folder; by default, this folder", label="File", shapes_plan=True),
+        SINCE._replace(help="24h for the report, 7d for a bundle", default=None, label="Period", shapes_plan=True),
         QUESTIONS._replace(label="Bundle: with the questions' text"),
         NOTES._replace(label="Bundle: with operators' notes"),
     )

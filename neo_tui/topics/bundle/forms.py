@@ -17,13 +17,9 @@ from neo_tui.topics.history.source import LEDGER
 from neo_tui.topics.questions.concepts import Concept, ConceptIndex
 from neo_tui.topics.questions.concepts_source import CONCEPTS
 from neo_tui.topics.questions.grouping_source import GROUPING
-from neo_tui.topics.questions.model import Grouping
 from neo_tui.topics.questions.source import QUESTIONS
 from neo_tui.topics.rem.cycles import Cycle
-from neo_tui.topics.rem.handoff_source import HANDOFF
 from neo_tui.topics.rem.runs_source import RUNS
-from neo_tui.topics.residue.markers import Marker
-from neo_tui.topics.residue.source import KB_REPAIR, REPAIR
 
 FORMAT = "neo-tui-bundle"
 VERSION = 1
@@ -63,10 +59,6 @@ _FORMS: dict[Source[Any], Form] = {
     QUESTIONS: Form(None),
     CONCEPTS: Form(tuple[Concept, ...], lambda index: index.concepts.values(), ConceptIndex),
     LEDGER: Form(tuple[Json, ...], lambda ledger: ledger.entries, replay),
-    GROUPING: Form(Grouping),
-    HANDOFF: Form(int),
-    REPAIR: Form(Marker),
-    KB_REPAIR: Form(Marker),
     RUNS: Form(tuple[Cycle, ...], unpack=_with_safe_files),
 }
 

@@ -91,6 +91,7 @@ def test_a_silence_holds_in_the_bundle(neo, cli, tmp_path):
 def test_before_its_period_the_calls_are_not_seen_rather_than_absent(neo, cli, bundle):
     record(neo, steady(NOW - 5 * HOUR, NOW, every=MINUTE))
     path = bundle(since_ms=HOUR)
+    assert "holds no call from before 2026-12-01 11:0" in cli("incidents", "--from", path).err
     assert "calls" in cli("status", "--json", "--from", path, "--at", iso(NOW - 3 * HOUR)).json["notSeen"]
     assert "calls" not in cli("status", "--json", "--from", path, "--at", iso(NOW - MINUTE)).json["notSeen"]
 

@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from tests.support.cases import lay_out_case
 from tests.support.docker import DATA, NEO_13_1, NEO_CURRENT, Engine
 from tests.support.fleet import script, write_config
 from tests.support.neo import NOON, Neo

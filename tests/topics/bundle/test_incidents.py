@@ -1,23 +1,13 @@
 """Each sample and each incident, through a bundle."""
 
-import functools
-import importlib.util
 import shutil
 
 import pytest
 
 from tests.support.bundles import unpacked
+from tests.support.cases import incident_cases, lay_out_case
 from tests.support.neo import NOON
 from tests.support.tools import SHARED, shared
-
-
-@functools.cache
-def incident_cases():
-    spec = importlib.util.spec_from_file_location("incident_cases", shared("incident_cases.py"))
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
 
 CASES = ["healthy", *(incident_cases().CASES if (SHARED / "incident_cases.py").exists() else ())]
 SAMPLES = ["neo-13.1", "neo-current", "neo-13.1-operations"]
@@ -25,9 +15,7 @@ SAMPLES = ["neo-13.1", "neo-current", "neo-13.1-operations"]
 
 @pytest.fixture(scope="module")
 def healthy(tmp_path_factory):
-    root = shutil.copytree(shared("samples/neo-current"), tmp_path_factory.mktemp("healthy") / "neo")
-    incident_cases().healthy(root)
-    return root
+    return lay_out_case(tmp_path_factory.mktemp("healthy") / "neo", "healthy")
 
 
 @pytest.fixture

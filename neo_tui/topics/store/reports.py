@@ -41,7 +41,7 @@ def collections(snapshot: Snapshot) -> list[CollectionJson] | None:
     if not snapshot.has(COLLECTIONS):
         return None
     listed = snapshot.need(COLLECTIONS)
-    if len(listed) > (limit := snapshot.settings[HEALTH_LIMIT] or len(listed)):
+    if len(listed) > (limit := snapshot.settings[HEALTH_LIMIT]):
         listed = tuple(sorted(listed, key=lambda each: _urgency(snapshot, each))[:limit])
     return [
         {

@@ -1,5 +1,6 @@
 """Reads the ledger. It holds every acknowledged row, so its limits are far above those for Neo's files."""
 
+import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +11,12 @@ from neo_tui.core.text import MIB, byte_size, listed
 from neo_tui.core.values import Json
 from neo_tui.io.files import numbered_lines, parse_json, read_text
 
-MAX_LEDGER_BYTES = 512 * MIB
+MAX_LEDGER_BYTES = 256 * MIB
 MAX_LINE_BYTES = 128 * MIB
 MAX_LINE_VALUES = 8_000_000
+
+ParsedLines = dict[bytes, Json]
+"""By the SHA-256 of each line's text."""
 
 
 class LedgerFile(NamedTuple):
@@ -25,18 +29,23 @@ class LedgerFile(NamedTuple):
     """Its number of lines, with those that are blank or torn."""
 
 
-def read_ledger(path: Path) -> LedgerFile:
+def read_ledger(path: Path, parsed: ParsedLines | None = None) -> LedgerFile:
+    """Pass the same `parsed` each time, and only the lines that are new or changed are parsed."""
     # The head is written after its line. Read in the other order, an action in between would look like a removal.
     last_head = _last_head(path.with_name(HEAD_FILE))
     try:
         content = read_text(path, MAX_LEDGER_BYTES)
     except FileNotFoundError:
         content = ""
+    parsed = {} if parsed is None else parsed
+    earlier = parsed.copy()
+    parsed.clear()
     lines, torn, number = {}, [], 0
     for number, text in numbered_lines(content):
-        if (line := parse_line(text)) is not None:
+        digest = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
+        if (line := earlier.pop(digest, None) or parse_line(text)) is not None:
             _refuse_newer_format(line)
-            lines[number] = line
+            lines[number] = parsed[digest] = line
         else:
             torn.append(str(number))
     problems = (f"{path.name}: skipped line {listed(torn)}, not a whole JSON object",) if torn else ()

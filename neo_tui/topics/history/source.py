@@ -1,5 +1,6 @@
 """Our own ledger, as a source."""
 
+from functools import partial
 from pathlib import Path
 
 from neo_tui.core.deployment import STATE_DIR
@@ -10,14 +11,14 @@ from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.source import Source
 from neo_tui.core.text import counted
 from neo_tui.core.times import MINUTE
-from neo_tui.io.ledger import read_ledger
+from neo_tui.io.ledger import ParsedLines, read_ledger
 from neo_tui.io.reader import FileReader, Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.history.model import EMPTY_LEDGER, Ledger, replay
 
 
-def _read(path: Path) -> Found[Ledger]:
-    found = read_ledger(path.with_name(LEDGER_FILE))
+def _read(parsed: ParsedLines, path: Path) -> Found[Ledger]:
+    found = read_ledger(path.with_name(LEDGER_FILE), parsed)
     ledger = replay(fold(found.lines), found.chain)
     problems = [*(each.what for each in found.chain.breaks), *found.problems]
     return Found(ledger, counted(len(ledger.entries), "entry", "entries"), not ledger.entries, problems)
@@ -27,7 +28,7 @@ def _open(readers: Readers) -> Reader[Ledger]:
     """A head without its ledger is read too: it shows that the ledger was removed."""
     files = [readers.path(STATE_DIR, name) for name in (LEDGER_FILE, HEAD_FILE)]
     absent = Found(EMPTY_LEDGER, "no action has been taken", empty=True)
-    return FileReader(files, _read, when_absent=absent, needs_folder=False, companions=files)
+    return FileReader(files, partial(_read, {}), when_absent=absent, needs_folder=False, companions=files)
 
 
 def _as_of(ledger: Ledger, at: int) -> Ledger:

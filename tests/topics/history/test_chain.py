@@ -150,3 +150,12 @@ def test_what_could_not_be_read_again_is_not_written(neo, monkeypatch, limit, si
         acknowledge(neo)
     act(neo, REVOKE, collection=MEMORY)
     assert len(neo.ledger()) == 2
+
+
+def test_a_reader_parses_only_what_is_new_and_still_sees_a_change(neo, lines):
+    parsed = {}
+    before = ledger.read_ledger(neo.ledger_path, parsed)
+    rewrite(neo, [*lines[:-1], lines[-1].replace("another", "altered")])
+    after = ledger.read_ledger(neo.ledger_path, parsed)
+    assert after.lines[2] is before.lines[2]
+    assert after.chain.is_verified is False

@@ -14,7 +14,7 @@ _MOST_EVIDENCE = 10
 def altered(snapshot: Snapshot) -> Iterator[Finding]:
     """An entry of our ledger was changed or removed after it was written.
 
-    It is only information, since it says nothing about Neo and nothing that an operator does can end it.
+    It is only information, since it says nothing about Neo, and the break can stay on record for good.
     """
     if (chain := snapshot.need(LEDGER).chain) and chain.breaks:
         yield Finding(

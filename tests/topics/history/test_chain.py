@@ -1,5 +1,6 @@
 """`history --verify` notices every change to what was recorded, and nothing else."""
 
+import hashlib
 import json
 
 import pytest
@@ -159,3 +160,12 @@ def test_a_reader_parses_only_what_is_new_and_still_sees_a_change(neo, lines):
     after = ledger.read_ledger(neo.ledger_path, parsed)
     assert after.lines[2] is before.lines[2]
     assert after.chain.is_verified is False
+
+
+def test_a_chain_of_version_1_verifies(neo):
+    """Written out by hand from the documented recipe, so that the hashing cannot change unnoticed."""
+    digest = hashlib.sha256(b'["",{"note":"\\u00fc","recordedAt":1,"type":"silence"}]').hexdigest()
+    chain = {"version": 1, "previous": "", "hash": digest}
+    neo.state.mkdir()
+    rewrite(neo, [json.dumps({"type": "silence", "recordedAt": 1, "note": "ü", "chain": chain})])
+    assert neo.answer("history")["verified"] is True

@@ -4,6 +4,7 @@ import shlex
 
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import iso
+from neo_tui.topics.fleet.settings import COMPOSE
 from neo_tui.topics.logs.source import LOGS
 from neo_tui.topics.services.model import (
     CHROMA_SERVER,
@@ -33,7 +34,11 @@ def runs_in_containers(snapshot: Snapshot) -> bool:
     state, pulse = snapshot[DEPLOYMENT_STATE].value, snapshot[PULSE].value
     containers = state.containers.values() if state else ()
     roles = {beat.role for beat in pulse.heartbeats} if pulse else set()
-    if "container-plane" in roles or any(container.is_deployed for container in containers):
+    if (
+        snapshot.settings[COMPOSE]
+        or "container-plane" in roles
+        or any(container.is_deployed for container in containers)
+    ):
         return True
     if any(container.why_unseen == "runtime-access-disabled" for container in containers):
         return False
@@ -51,12 +56,14 @@ def _container_name(snapshot: Snapshot, service: str) -> str | None:
     return None
 
 
-def _by_label(service: str) -> str:
-    return f"-f label=com.docker.compose.service={service}"
+def _by_label(snapshot: Snapshot, service: str) -> str:
+    project = snapshot.settings[COMPOSE]
+    of_project = f" -f {shlex.quote(f'label=com.docker.compose.project={project}')}" if project else ""
+    return f"-f label=com.docker.compose.service={service}{of_project}"
 
 
 def _docker_name(snapshot: Snapshot, service: str) -> str:
-    return _container_name(snapshot, service) or f"$(docker ps -lq {_by_label(service)})"
+    return _container_name(snapshot, service) or f"$(docker ps -lq {_by_label(snapshot, service)})"
 
 
 def how_to_read_log(snapshot: Snapshot, service: str) -> str:
@@ -85,7 +92,11 @@ def how_to_restart(snapshot: Snapshot, service: str) -> str:
     if runs_in_containers(snapshot):
         # Without its name, a command that restarts could hit another project's container.
         name = _container_name(snapshot, service)
-        return f"run `docker restart {name}`" if name else f"restart what `docker ps -a {_by_label(service)}` lists"
+        return (
+            f"run `docker restart {name}`"
+            if name
+            else f"restart what `docker ps -a {_by_label(snapshot, service)}` lists"
+        )
     if service in (MEMORY_CORE, KNOWLEDGE_BASE):
         return "restart it from the MCP client that started it"
     return "run `npm run ai:orchestrator` in the checkout, which replaces one that still runs"

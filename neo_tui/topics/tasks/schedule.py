@@ -139,8 +139,9 @@ def _inferred_waits(snapshot: Snapshot, tasks: Tasks, holder: Lease) -> Iterator
             continue
         due = task.last_run_at + cadence
         was_passed_over = others_ran_at - due > HOUR
-        if was_passed_over and not _has_run_since_boot(snapshot, tasks, task):
-            continue  # it is probably switched off
+        ran_on_demand = task.trigger is not None and task.cadence_ms is None
+        if was_passed_over and (ran_on_demand or not _has_run_since_boot(snapshot, tasks, task)):
+            continue  # its periodic run is probably switched off
         # A holder may take the lease anew each time. But the time before that counts only if the host was awake.
         was_kept_waiting_before = time_with_calls(snapshot, due, taken_at) > snapshot.settings[STARVED_AFTER]
         since = due if was_kept_waiting_before else max(due, taken_at)

@@ -4,7 +4,11 @@ import subprocess
 import pytest
 
 from neo_tui.core.finding import Level
+from neo_tui.core.settings import Settings
+from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, iso
+from neo_tui.topics.fleet.settings import COMPOSE
+from neo_tui.topics.services.install import how_to_read_log
 from tests.support import operations as ops
 from tests.support.neo import NOW, Neo
 
@@ -222,6 +226,10 @@ class TestAdviceToReadALog:
     def test_a_stopped_one_has_left_its_crash_with_docker(self, stack):
         ops.deployment_state(stack, ops.container("mc-server", status="exited"))
         assert "`docker logs --tail 200 neo-mc-server-1`" in stack.findings()["service.down"].advice
+
+    def test_a_compose_project_is_under_docker_whatever_its_files_say(self):
+        snapshot = Snapshot(NOW, Settings({COMPOSE.key: "prod"}))
+        assert "-f label=com.docker.compose.project=prod)" in how_to_read_log(snapshot, "orchestrator")
 
     def test_a_path_with_spaces_works_as_typed(self, tmp_path):
         neo = Neo(tmp_path / "it's $HOME")

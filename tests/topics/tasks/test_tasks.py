@@ -157,6 +157,12 @@ class TestOn13_1:
         ops.task(neo, "summary", NOW - 20 * HOUR)
         assert found(neo) == []
 
+    def test_a_task_that_runs_only_on_demand(self, neo):
+        ops.lease(neo, "kbSync", NOW - 2 * MINUTE)
+        ops.task(neo, "summary", NOW - 9 * HOUR, lastReason="pending-summarization:3")
+        ops.task(neo, "dream", NOW - 20 * MINUTE)
+        assert found(neo) == []
+
     def test_a_task_that_is_switched_off(self, neo):
         ops.lease(neo, "kbSync", NOW - 3 * HOUR)
         ops.task(neo, "githubWorkflowSync", NOW - 30 * DAY)

@@ -1,5 +1,6 @@
 """Decides which findings deserve the bell."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from neo_tui.core.finding import Finding, Level
@@ -8,6 +9,7 @@ from neo_tui.core.text import counted
 from neo_tui.core.times import MINUTE
 
 _FORGET_AFTER = MINUTE  # a file that is caught half-written makes its finding blink, and that is no news
+_MOST_TOASTS = 3
 
 
 class Alert(NamedTuple):
@@ -48,6 +50,14 @@ class Alerts:
         self._standing = standing
         self._has_baseline = self._has_baseline or not present.is_loading
         return news
+
+
+def toast_texts(news: Sequence[Alert]) -> list[str]:
+    """A toast for each, unless they are so many that they would cover the screen."""
+    if len(news) <= _MOST_TOASTS:
+        return [alert.message for alert in news]
+    shown = news[: _MOST_TOASTS - 1]
+    return [*(alert.message for alert in shown), f"And {len(news) - len(shown):,} more new critical findings"]
 
 
 def _is_alarming(finding: Finding) -> bool:

@@ -17,7 +17,7 @@ from neo_tui.core.screen import Screen
 from neo_tui.core.times import MINUTE
 from neo_tui.core.view.ascii import wants_ascii
 from neo_tui.core.view.settings import ASCII, THEME
-from neo_tui.ui.alerts import Alerts
+from neo_tui.ui.alerts import Alerts, toast_texts
 from neo_tui.ui.commands import MOVE
 from neo_tui.ui.help import HELP_TITLE, help_page
 from neo_tui.ui.main_screen import MainScreen
@@ -102,8 +102,8 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         if self.feed.crash:
             raise self.feed.crash
         news = [] if self.feed.deployment.is_fleet_only else self._alerts.news(self.feed.present)
-        for alert in news:
-            notify(self, alert.message, "error", title="Critical now" if self.feed.snapshot.is_past else "Critical")
+        for message in toast_texts(news):
+            notify(self, message, "error", title="Critical now" if self.feed.snapshot.is_past else "Critical")
         if news:
             self.bell()
         self._draw()

@@ -65,8 +65,8 @@ _MOVING = _group(
     ("page_up", "pageup", "screen.move(0, -1)", "Previous page of rows"),
     ("first", "home g", f"screen.move({-_FAR}, 0)", "First row"),
     ("last", "end G", f"screen.move({_FAR}, 0)", "Last row"),
-    ("left", "left h", "screen.move_sideways(-1)", "Move a chart's cursor earlier"),
-    ("right", "right l", "screen.move_sideways(1)", "Move a chart's cursor later"),
+    ("left", "left h", "screen.move_sideways(-1)", "Move a chart's cursor earlier", "Earlier"),
+    ("right", "right l", "screen.move_sideways(1)", "Move a chart's cursor later", "Later"),
 )
 _TRAVELLING = _group(
     TIME,

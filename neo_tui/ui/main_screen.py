@@ -11,6 +11,7 @@ from neo_tui.core.finding import Finding
 from neo_tui.core.rule import Rule
 from neo_tui.core.screen import Destination, Launch, Page, Query, Rewind, Screen
 from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.view.model import Listing
 from neo_tui.ui.commands import screen_command
 from neo_tui.ui.evidence import banner, evidence_row, finding_page
 from neo_tui.ui.menu import Menu
@@ -200,7 +201,7 @@ class MainScreen(PatchedScreen, inherit_bindings=False):
     async def action_filter(self) -> None:
         from neo_tui.ui.widgets.line_input import LineInput  # it is not needed for the first frame
 
-        if pane := self.view.current:
+        if (pane := self.view.current) and isinstance(pane.content, Listing):
             placeholder = "Filter: words, a|b for either, !a for not. Enter keeps it, Esc clears it"
             self._filter = field = LineInput(pane.filter, placeholder)
             await self.mount(field)
@@ -216,6 +217,7 @@ class MainScreen(PatchedScreen, inherit_bindings=False):
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if self._filter and not self._filter.region.contains(*event.screen_offset):
             self.end_filtering()
+        self._show_surroundings()  # the click may have made another kind of pane current
 
     def end_filtering(self) -> bool:
         """Close the line, and keep what was typed. Returns whether a filter was being typed."""

@@ -7,9 +7,10 @@ from neo_tui.core.action import Action
 from neo_tui.core.feed import Feed
 from neo_tui.core.keys import KEYS
 from neo_tui.core.screen import Screen
+from neo_tui.core.view.model import Chart
 from neo_tui.ui.commands import ACT, MOVE, SCREENS, TIME, Command, all_commands, page_command, screen_command
 from neo_tui.ui.keymap import rebound
-from neo_tui.ui.navigator import Navigator
+from neo_tui.ui.navigator import FINDINGS_PANE, Navigator
 
 
 class Menu:
@@ -75,19 +76,24 @@ class Menu:
     def for_footer(self) -> list[Command]:
         """Most important first, and with each key once."""
         navigator, view = self._navigator, self._navigator.view
+        is_on_chart = view.current is not None and isinstance(view.current.content, Chart)
         ids = ["open"] if view.has_rows else []
+        if is_on_chart:
+            ids += ["left", "right"]
         if len(navigator.steps) > 1 or view.arrangement.zoomed:
             ids.append("back")
         if self._feed.destination is not None:
             ids += ["now", "rewind", "forward"]
         later = self._actions_hinted_on(navigator.steps[-1].screen)
         if view.has_rows:
-            later += ["filter", "zoom", "sort"]
+            later += ["zoom"] if is_on_chart else ["filter", "zoom", "sort"]
         later += ["rewind", "go_to_time", "palette", "help", "quit"]
 
         page_commands = self.page_commands
         taken = {command.keys[0] for command in page_commands}
         first, last = self._with_free_keys(ids, taken), self._with_free_keys(later, taken)
+        if view.current and view.current.id == FINDINGS_PANE:
+            first = [each._replace(hint="Evidence") if each.id == "open" else each for each in first]
         return [command for command in (*first, *page_commands, *last) if command.hint]
 
     def _actions_hinted_on(self, screen: Screen | None) -> list[str]:

@@ -112,6 +112,8 @@ class Navigator(Widget):
 
     def _view_of(self, screen: Screen) -> View:
         if screen not in self._screen_views:
-            query = screen.query
-            self._screen_views[screen] = PageView(self._feed, query, screen.keys) if query else LiveView(screen)
+            if screen.query:
+                self._screen_views[screen] = PageView(self._feed, screen.query, screen.keys)
+            else:
+                self._screen_views[screen] = LiveView(screen, self._feed.snapshot)
         return self._screen_views[screen]

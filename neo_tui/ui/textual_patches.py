@@ -1,7 +1,7 @@
 """Every place where the app reaches into Textual or overrules it, each with its reason.
 
-No other module uses a private name of Textual's. tests/ui/test_textual_patches.py checks that, and has a test for
-each patch, so after an upgrade this file and those tests are all that must be looked at.
+No other module uses a private name of Textual's. tests/ui/test_textual_patches.py checks that, and each patch has
+a test, so an upgrade that breaks one says so.
 """
 
 import asyncio

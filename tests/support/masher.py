@@ -25,11 +25,11 @@ from neo_tui.demo import Demo
 from neo_tui.ui.commands import ACT, SCREENS, all_commands
 from neo_tui.ui.keymap import key_label
 from tests.support.terminal import Terminal
+from tests.support.tools import REPOSITORY
 
 ESC, ENTER, PALETTE = "\x1b", "\r", "\x10"
 
 _PLAIN_ESC = "\x1b[27u"  # as some terminals send it, so that it cannot merge with the next key into Alt+key
-_PROJECT = Path(__file__).parents[2]
 _SEQUENCES = {"enter": ENTER, "escape": ESC, "tab": "\t", "shift+tab": "\x1b[Z", "space": " ", "f1": "\x1bOP"}
 _SEQUENCES |= {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D", "backspace": "\x7f"}
 _SEQUENCES |= {"home": "\x1b[H", "end": "\x1b[F", "pageup": "\x1b[5~", "pagedown": "\x1b[6~"}
@@ -147,7 +147,7 @@ class Masher:
     def _start(self):
         command = [sys.executable, "-m", "tests.support.confined", self.folder, "--root", self.root]
         variables = {name: None for name in os.environ if name.startswith(("NEO_", "XDG_"))}
-        variables |= {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PYTHONPATH": f"{self.folder}:{_PROJECT}"}
+        variables |= {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PYTHONPATH": f"{self.folder}:{REPOSITORY}"}
         variables |= {"NEO_TUI_DEBUG": "1", "TERM": "xterm-256color", "LANG": "C.UTF-8"}
         self.terminal = Terminal(
             [*command, "--config", self.folder / "config.toml"], self._size, cwd=self.folder, **variables

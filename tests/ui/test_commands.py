@@ -162,3 +162,11 @@ def test_no_two_commands_have_one_id():
 def test_a_bad_binding_is_refused_with_its_cause(zoo, keys, error):
     with pytest.raises(UsageError, match=error):
         zoo.app(**with_keys(**keys))
+
+
+async def test_the_hints_suit_the_current_pane(zoo):
+    async with zoo.open() as operator:
+        assert operator.lines[-1].startswith(" Enter Evidence ")
+        await operator.press("2", "enter", "j", "enter")
+        assert "← Earlier  → Later" in operator.lines[-1]
+        assert "Filter" not in operator.lines[-1]

@@ -171,3 +171,9 @@ async def test_with_no_deployment_of_its_own_there_is_one_tab_and_no_level_rewin
         assert "OK" not in operator.lines[0]
         assert operator.feed.destination is None
         assert operator.toasts == []
+
+
+async def test_a_flood_of_findings_does_not_cover_the_screen_with_toasts(zoo):
+    async with zoo.open() as operator:
+        await find(operator, zoo, *(ESCAPED._replace(scope=str(number)) for number in range(40)))
+        assert operator.toasts == [ESCAPED.summary, ESCAPED.summary, "And 38 more new critical findings"]

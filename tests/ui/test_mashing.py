@@ -3,11 +3,11 @@
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.support.masher import Masher, MonitorDied, write_deployment
+from tests.support.tools import REPOSITORY
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def test_the_masher_notices_a_crash(deployment, tmp_path):
 def confined(folder, code):
     imports = "import os, socket, sqlite3, subprocess\nfrom tests.support.confined import confine"
     code = f"{imports}\nconfine({str(folder)!r})\n{code}"
-    return subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    return subprocess.run([sys.executable, "-c", code], cwd=REPOSITORY, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize(

@@ -3,23 +3,21 @@
 import os
 import re
 import signal
-import socket
 import sqlite3
 import sys
 import termios
 from contextlib import closing
-from pathlib import Path
 
 import psutil
 import pytest
 
 from neo_tui.catalogue import CATALOGUE
 from neo_tui.io.clock import wall_clock
+from neo_tui.io.journal import open_journal
 from tests.support.neo import lost
 from tests.support.terminal import Terminal
 from tests.support.tools import NEO_TUI, eventually
 
-PROJECT = Path(__file__).parents[2]
 READY = "q Quit"
 
 
@@ -103,66 +101,6 @@ def test_after_a_stop_it_repaints_whole_takes_keys_and_restores_the_terminal(neo
         assert terminal.is_restored
 
 
-def with_a_bug_in(place):
-    bug = "lambda *arguments, local='SECRET', **options: {}[local]"
-    return with_prelude(f"import neo_tui.ui.app, neo_tui.services.feed\nneo_tui.{place} = {bug}")
-
-
-@pytest.mark.parametrize("place", ["ui.app.MonitorApp.action_step", "services.rewind.Rewinder._read"])
-def test_a_crash_restores_the_terminal_exits_1_and_prints_no_payload(neo, place):
-    with Terminal(with_a_bug_in(place)) as terminal:
-        terminal.wait_for(READY)
-        terminal.type("[")
-        assert terminal.wait_for_exit() == 1
-        assert terminal.is_restored
-        assert b"crashed with KeyError" in terminal.output
-        assert b"SECRET" not in terminal.output
-
-
-def test_under_neo_tui_debug_a_crash_prints_its_whole_traceback(neo):
-    with Terminal(with_a_bug_in("ui.app.MonitorApp.action_step"), NEO_TUI_DEBUG="1") as terminal:
-        terminal.wait_for(READY)
-        terminal.type("[")
-        assert terminal.wait_for_exit() == 1
-        assert b"KeyError: 'SECRET'" in terminal.output
-
-
-@pytest.mark.parametrize(
-    ("rules", "named"),
-    [
-        ("Header { colour: red; }", "colour"),
-        ("Header { color: $nosuch; }", "nosuch"),
-        ("Header { color red", "bad.tcss"),
-    ],
-)
-def test_an_error_in_a_style_sheet_is_printed(neo, tmp_path, rules, named):
-    (sheet := tmp_path / "bad.tcss").write_text(rules)
-    with Terminal(
-        with_prelude(f"import neo_tui.ui.app as app\napp.style_sheets = lambda: [{str(sheet)!r}]"), (200, 50)
-    ) as terminal:
-        assert terminal.wait_for_exit() == 1
-        assert named in terminal.text
-        assert "withheld" not in terminal.text
-
-
-def test_under_textuals_dev_mode_an_edit_to_a_style_sheet_shows_at_once(neo, tmp_path):
-    (sheet := tmp_path / "extra.tcss").write_text("")
-    (script := tmp_path / "monitor.py").write_text(
-        "from neo_tui.cli import main\nfrom neo_tui.ui import app, theme\n"
-        f"app.style_sheets = lambda: [*theme.style_sheets(), {str(sheet)!r}]\nmain([])"
-    )
-    with socket.socket() as no_console:  # it is bound and not listening, so the monitor finds no console there
-        no_console.bind(("127.0.0.1", 0))
-        console = ["--host", "127.0.0.1", "--port", str(no_console.getsockname()[1])]
-        with Terminal(
-            [sys.executable, "-m", "textual_dev", "run", "--dev", *console, script],
-            PATH=os.path.dirname(sys.executable),
-        ) as terminal:
-            terminal.wait_for(READY)
-            sheet.write_text("ScreenTabs { display: none; }")
-            terminal.wait_for(lambda: "[Overview]" not in terminal.text and READY in terminal.text)
-
-
 def test_keys_are_rebound_in_the_config_file(neo, tmp_path):
     (config := tmp_path / "config.toml").write_text('[keys]\nquit = ["F10", "Q"]\nscreen_calls = "C"\n')
     with Terminal([*NEO_TUI, "--config", config]) as terminal:
@@ -181,42 +119,20 @@ def test_a_bad_binding_is_named_before_the_terminal_is_taken(neo, tmp_path):
         assert b"\x1b[?1049h" not in terminal.output
 
 
-def zoo_that_launches(*command):
-    code = (
-        "import sys\nfrom neo_tui.ui.terminal import run_in_terminal\nfrom tests.ui.zoo import Zoo\n"
-        f"zoo = Zoo()\nzoo.launches = {command}\nsys.exit(run_in_terminal(zoo.app(), lambda: None))"
-    )
-    terminal = Terminal([sys.executable, "-c", code], cwd=PROJECT)
-    terminal.wait_for("Findings")
-    terminal.type("2\rG\r")
-    return terminal
-
-
-def test_a_launched_program_gets_the_terminal_and_ctrl_c_and_then_the_monitor_comes_back():
-    with zoo_that_launches("sh", "-c", 'echo "your name"; read name; echo "hello $name"; exec sleep 600') as terminal:
-        terminal.wait_for("your name")
-        assert terminal.is_restored
-        terminal.type("ann\n")
-        terminal.wait_for("hello ann")
-        terminal.screen.reset()
-        terminal.type("\x03")
-        terminal.wait_for("All about the otter")
-        terminal.type("1")
-        terminal.wait_for("Findings")
-
-
-def test_what_a_launched_program_said_as_it_failed_stays_until_enter():
-    with zoo_that_launches("sh", "-c", "echo 'no route'; exit 255") as terminal:
-        terminal.wait_for("Press Enter to go back")
-        assert "no route" in terminal.text
-        terminal.screen.reset()
-        terminal.type("\n")
-        terminal.wait_for("sh ended with exit code 255")
-
-
-def test_a_program_that_cannot_be_launched_is_named():
-    with zoo_that_launches("no-such-program") as terminal:
-        terminal.wait_for("Could not run no-such-program")
+def test_the_screen_lives_while_an_action_waits_for_the_ledger_and_esc_ends_the_wait(neo):
+    neo.marker(lost(1))
+    with open_journal(neo.state, "another", wall_clock, lambda holder: None), Terminal(NEO_TUI) as terminal:
+        terminal.wait_for("ESCALATE")
+        terminal.type("a")
+        terminal.wait_for("Fingerprint")
+        terminal.type("why\r\r")
+        terminal.wait_for("Esc stops it")
+        header = terminal.screen.display[0]
+        terminal.wait_for(lambda: terminal.screen.display[0] != header and "Esc stops it" in terminal.text)
+        terminal.type("\x1b")
+        terminal.wait_for(lambda: "Esc stops it" not in terminal.text and "Stopping" not in terminal.text)
+        assert "waited 30 s" not in terminal.text.lower()
+    assert neo.ledger() == []
 
 
 def checkpoint_goes_through(neo):

@@ -1,4 +1,4 @@
-"""One test for each patch to Textual. The driver and the crash report need a pty, and are in test_terminal.py too."""
+"""A test for each patch to Textual. test_terminal.py and test_crashes.py cover the driver and the crash report."""
 
 import ast
 import sys
@@ -15,6 +15,7 @@ import neo_tui.ui
 from neo_tui.core.view.settings import THEME
 from neo_tui.ui.textual_patches import key_name
 from tests.support.terminal import Terminal
+from tests.support.tools import REPOSITORY
 
 pytestmark = pytest.mark.anyio
 
@@ -113,7 +114,7 @@ select.select = lambda *arguments: (timeouts.append(arguments[3]), wait(*argumen
 run_in_terminal(Zoo().app(), lambda: None)
 print("first timeout", timeouts[0])
 """
-    with Terminal([sys.executable, "-c", code], cwd=Path(__file__).parents[2]) as terminal:
+    with Terminal([sys.executable, "-c", code], cwd=REPOSITORY) as terminal:
         terminal.wait_for("Findings")
         terminal.type("q")
         terminal.wait_for_exit()

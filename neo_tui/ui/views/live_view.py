@@ -11,14 +11,17 @@ from neo_tui.ui.widgets.pane import PaneView
 class LiveView(View):
     """The panes that a `Screen` declares, each redrawn from every snapshot."""
 
-    def __init__(self, screen: Screen) -> None:
+    def __init__(self, screen: Screen, snapshot: Snapshot) -> None:
         self._declared = {pane.id: pane for pane in screen.panes}
         self.panes_by_id = {pane.id: PaneView(pane.id, has_rows=pane.has_rows) for pane in screen.panes}
         super().__init__(screen.title, list(self.panes_by_id.values()))
         self.page_keys = screen.keys
-        self._snapshot: Snapshot | None = None
+        self._snapshot = snapshot
         # Rows arrive source by source, and the focus must not depend on which came first.
         self._current = next((self.panes_by_id[pane.id] for pane in screen.panes if pane.has_rows), None)
+        # Filled and marked before it is mounted, so that its first layout is already the right one.
+        self.show(snapshot, is_paused=False)
+        self.focus_pane()
 
     @property
     def selected_keys(self) -> dict[str, str | None]:
@@ -49,7 +52,7 @@ class LiveView(View):
 
     def on_pane_view_moved(self) -> None:
         followers = [declared for declared in self._declared.values() if declared.follows]
-        if self._snapshot and followers:
+        if followers:
             for declared in followers:
                 self.panes_by_id[declared.id].show(self._content(declared, self._snapshot))
             self.arrangement.fit()

@@ -85,7 +85,7 @@ class PageView(View):
         self._needs_run = True
 
     def leave(self) -> None:
-        self._needs_run = self._worker is not None
+        self._needs_run = self._needs_run or self._worker is not None
         self._cancel()
 
     def read_again(self) -> None:

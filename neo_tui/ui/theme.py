@@ -22,7 +22,7 @@ THEMES = {
         success="#5fd787",
         warning="#ffd75f",
         error="#ff5f5f",
-        variables={"quiet": "#a8a8a8", "frame": "#6c6c6c", "selection": "#303a4e"},
+        variables={"quiet": "#a8a8a8", "frame": "#6c6c6c", "selection": "#32353b"},
     ),
     "light": Theme(
         name="neo-light",

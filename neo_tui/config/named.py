@@ -97,7 +97,7 @@ def _line(key: str, value: object) -> str:
 def _words(command: str) -> tuple[str, ...]:
     """Words, and not a script: no shell interprets them. `env` does what a shell would with a leading `NAME=value`."""
     try:
-        words = shlex.split(command)
+        words = shlex.split(command.replace("\xa0", " "))  # as pasted from a web page
     except ValueError as error:
         raise UsageError(f"command: {str(error).lower()}") from None
     if not words or words[0].startswith("-") or {"&&", "||", "|", ";"}.intersection(words):

@@ -8,6 +8,7 @@ import subprocess
 
 import psutil
 import pytest
+from mcp import Client, StdioServerParameters
 
 from neo_tui.config.locate import Configuration
 from neo_tui.io.clock import wall_clock
@@ -114,3 +115,12 @@ def test_the_operators_connection_sharing_leaves_no_master(hosts, cli, tmp_path)
     )
     assert cli("fleet").code == 0
     eventually(lambda: not living(server.sessions))
+
+
+@pytest.mark.anyio
+async def test_the_mcp_server_of_a_named_deployment(hosts, neo):
+    hosts.add("prod")
+    write_config({"prod": {"ssh": "prod", "command": shlex.join(NEO_TUI), "root": neo.root}}, fleet=PATIENT)
+    arguments = [*NEO_TUI[1:], "mcp", "--deployment", "prod"]
+    async with Client(StdioServerParameters(command=NEO_TUI[0], args=arguments, env=dict(os.environ))) as client:
+        assert (await client.call_tool("get_findings")).structured_content["deployment"] == "prod"

@@ -18,7 +18,11 @@ class VitalJson(TypedDict):
 @json_key("status", "vitals", sources=())
 def vitals(snapshot: Snapshot) -> list[VitalJson]:
     """The overview's vital signs, worded for people. For figures to compute with, use the metrics."""
+    try:
+        signs = (*call_signs(snapshot), *vital_signs(snapshot))
+    except Exception:  # a bug in one of them shows on the overview, and must not cost `status` its findings
+        return []
     return [
         {"label": label, "text": text, "level": tone.value if tone in TROUBLE else "unknown" if text == "?" else "ok"}
-        for label, (text, tone, _) in (*call_signs(snapshot), *vital_signs(snapshot))
+        for label, (text, tone, _) in signs
     ]

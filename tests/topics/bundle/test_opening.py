@@ -143,3 +143,10 @@ def test_odd_values_give_an_answer_or_a_refusal_and_never_a_crash(cli, tmp_path,
     path = repack(tmp_path / "odd.zip", given)
     assert cli("status", "--from", path).code in (0, 1, 2, 3)
     assert "# Neo incident report" in cli("report", "--from", path).out
+
+
+def test_values_that_contradict_each_other_still_give_a_status(cli, changed):
+    (memories,) = members(FORMAT_1)["source-memories.json"]
+    memories["value"]["queues"] = []
+    status = cli("status", "--json", "--from", changed({"source-memories.json": [memories]})).json
+    assert "provider.failing" in [each["code"] for each in status["findings"]]

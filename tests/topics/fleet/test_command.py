@@ -169,3 +169,14 @@ def test_an_unknown_name_lists_the_known_ones(cli, host):
 
 def test_two_ways_of_choosing_are_refused(cli):
     assert "give one of them" in cli("status", "--deployment", "prod", "--root", ".").err
+
+
+def test_a_command_that_was_pasted_with_hard_spaces_works(cli, host):
+    table = host("prod")
+    write_config({"prod": table | {"command": f"env\xa0{table['command']}"}})
+    assert cli("fleet").code == 0
+
+
+def test_times_are_read_in_the_zone_wherever_its_flag_stands(cli, neo):
+    document = cli("status", "--at", "2026-12-01T13:00", "--json", "--timezone", "Europe/Berlin").json
+    assert document["at"] == "2026-12-01T12:00:00.000Z"

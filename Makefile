@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+.SILENT: $(BIN)/python .venv/.installed .venv/.dev demo test
 
-.PHONY: help install demo test lint system bench snapshots screenshot
+.PHONY: help install demo test lint system bench snapshots screenshot docs mash
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
@@ -10,11 +11,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[mcp,embeddings,notify]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --root-user-action=ignore --editable '.[mcp,embeddings,notify]'
 	touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/python -m pip install --quiet --editable '.[mcp,embeddings,notify,dev]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --root-user-action=ignore --editable '.[mcp,embeddings,notify,dev]'
 	touch $@
 
 install: .venv/.installed ## Install neo-tui and its extras into .venv
@@ -40,5 +41,11 @@ bench: .venv/.dev ## Run the benchmarks; ONLY=name picks some
 snapshots: .venv/.dev ## Accept the screens as they are now; look at them before you commit
 	$(BIN)/pytest tests/ui/test_snapshots.py --snapshot-update
 
-screenshot: .venv/.dev ## Draw the README's picture from the real app
-	$(BIN)/python docs/screenshot.py
+screenshot: .venv/.dev ## Draw the docs' pictures from the real app
+	$(BIN)/python -m docs.screenshot
+
+docs: .venv/.dev ## Write docs/reference/ from the declarations
+	$(BIN)/python -m docs.reference
+
+mash: .venv/.dev ## Mash keys at the monitor: twenty seeds of 2,000 events
+	$(BIN)/python -m tests.support.masher --seeds 20 --events 2000

@@ -134,8 +134,17 @@ def mcp_page():
     return page("MCP tools", "[The MCP server](../mcp.md) explains how to connect. Durations are milliseconds.", *parts)
 
 
+def keys_page():
+    rows = [
+        [" ".join(code(key_label(key)) for key in each.keys), each.help, each.group, code(each.id)]
+        for each in all_commands(CATALOGUE.screens, CATALOGUE.actions)
+    ]
+    introduction = "[The monitor](../monitor.md) explains how to rebind a key by its id."
+    return page("Keys", introduction, table(["Key", "What it does", "Group", "Id"], rows))
+
+
 def pages():
-    writers = (commands_page, settings_page, sources_page, findings_page, metrics_page, mcp_page)
+    writers = (commands_page, keys_page, settings_page, sources_page, findings_page, metrics_page, mcp_page)
     return {FOLDER / f"{write.__name__.removesuffix('_page')}.md": write() for write in writers}
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from neo_tui.cli import main
 from neo_tui.core.errors import ModelUnavailable
@@ -15,7 +15,13 @@ from tests.support.neo import Neo
 from tests.support.tools import shared, unavailable
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    phases=[Phase.explicit, Phase.generate],  # shrinking a whole deployment takes minutes
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 # Models stay in the real cache, although every test gets a home of its own.

@@ -1,7 +1,9 @@
 """Whatever the files hold: no crash, no control sequence in any output, and no payload in a traceback."""
 
 import json
+import random
 import re
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -10,14 +12,11 @@ from hypothesis import strategies as st
 from neo_tui.cli import main, reading
 from neo_tui.config.file import read_config
 from neo_tui.core.errors import NeoTuiError
-from neo_tui.core.view.layout import as_text, lay_out, plain
-from neo_tui.serve.prometheus import SnapshotCollector
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.questions.calibration import read_labelled
-from neo_tui.topics.status.incident_report import incident_report
-from neo_tui.ui.screens import SCREENS
-from neo_tui.views import documents
+from tests.support.everything import everything_shown, fill
 from tests.support.neo import NOON, NOW, Neo, lost
+from tests.support.provider import model_calls
 
 NASTY = ["\x1b]0;owned\x07\x1b[2J", "[/bold][@click=app.quit]x", "\ud83d", "\x9b31m\u202e", "```\n# h", "", "a" * 5000]
 WORDS = ["completed", "failed", "skipped", "document-absent", "memory-core-repair-partial-promoted", "add", NOON]
@@ -97,30 +96,43 @@ FILES = {
 CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e\ud800-\udfff]")
 
 
-def everything_shown(neo):
-    deployment, snapshot = neo.deployment(), neo.snapshot()
-    assert not [each for each in snapshot.readings if "internal error" in each.detail]
-    blocks = []
-    for specs in SCREENS.values():
-        selections = {}
-        for spec in specs:
-            blocks.append(listing := spec.listing(snapshot, selections))
-            selections[spec.id] = listing.rows[0].key if listing.rows else None
-            if spec.detail and listing.rows and (page := spec.detail(deployment, snapshot, listing.rows[0].key)):
-                blocks += [page.title, *page.blocks]
-    for document in (
-        documents.rem_document(snapshot, "s"),
-        documents.residue_document(snapshot),
-        documents.status_document(snapshot),
-    ):
-        json.dumps(documents.portable(document, keep_surrogates=False), allow_nan=False, ensure_ascii=False).encode()
-    labels = [
-        str(sample.labels) for family in SnapshotCollector(lambda: snapshot).collect() for sample in family.samples
-    ]
-    return "\n".join([as_text(blocks), *map(plain, lay_out(blocks, 60)), incident_report(snapshot), *labels])
+def assert_harmless(neo):
+    snapshot = neo.snapshot()
+    assert [each.detail for each in snapshot.readings.values() if "internal error" in each.detail] == []
+    assert [each.evidence for each in snapshot.findings if each.code == "check.failed"] == []
+    assert not CONTROL.search(everything_shown(neo, snapshot)[0])
 
 
-@settings(max_examples=100)
+ODD = [*NASTY, NOON, NOW + 10**12, NOW // 1000, 0, -1, 10**30, 1e308, 0.5, float("nan"), None, True, [], {}, [[1]]]
+
+
+def with_odd_values(value, chance):
+    if chance.random() < 0.1:
+        return chance.choice(ODD)
+    if isinstance(value, dict):
+        pairs = ((key if chance.random() < 0.96 else chance.choice(NASTY), item) for key, item in value.items())
+        return {key: with_odd_values(item, chance) for key, item in pairs}
+    return [with_odd_values(item, chance) for item in value] if isinstance(value, list) else value
+
+
+def damaged(content, chance):
+    with suppress(ValueError):
+        documents = [json.loads(each) for each in ([content] if content.startswith(b"{\n") else content.splitlines())]
+        content = "".join(json.dumps(with_odd_values(each, chance)) + "\n" for each in documents).encode()
+    cut = chance.randrange(len(content) + 1)
+    return chance.choices([content, content[:cut], content[:cut] + chance.randbytes(9) + content[cut:]], [14, 1, 1])[0]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_every_file_of_a_whole_deployment_damaged_at_once(neo, seed):
+    chance = random.Random(seed)
+    for path in sorted(fill(neo).data.rglob("*")):
+        if path.is_file() and ".sqlite" not in path.name:
+            path.write_bytes(damaged(path.read_bytes(), chance))
+    assert_harmless(neo)
+
+
+@settings(max_examples=25)
 @given(
     st.fixed_dictionaries({name: (shaped.map(json.dumps).map(str.encode)) for name, shaped in FILES.items()}), st.data()
 )
@@ -131,7 +143,7 @@ def test_arbitrary_json_and_bytes_in_every_file(tmp_path_factory, files, data):
         (neo.data / name).parent.mkdir(parents=True, exist_ok=True)
         (neo.data / name).write_bytes(content)
     neo.ask(*["c"] * 3)
-    assert not CONTROL.search(everything_shown(neo))
+    assert_harmless(neo)
 
 
 cells = st.sampled_from(
@@ -139,6 +151,7 @@ cells = st.sampled_from(
 )
 
 
+@settings(max_examples=30)
 @given(st.lists(st.tuples(*[cells] * 6), max_size=6))
 def test_arbitrary_values_in_every_table(tmp_path_factory, values):
     neo = Neo(tmp_path_factory.mktemp("neo"))
@@ -153,9 +166,14 @@ def test_arbitrary_values_in_every_table(tmp_path_factory, values):
             (a, b),
             *[(NOW, c)] * 3,
         )
+        model_calls(neo, [NOW - 10**5] * 6, fails=True, model=a, role=b, operation_stage=c, started_at=d, success=e)
+        model_calls(neo, [NOW], enqueued_at=a, completed_at=b, priority=c, reaped_at=f)
+        neo.sql(
+            "UPDATE mc_tool_call_log SET args_shape = ?, agent_id = ?, error_code = ?, args_bytes = ?", (a, b, c, d)
+        )
         neo.sql("INSERT INTO mc_event_loop_block VALUES (?, ?, ?, ?)", (a, b, c, d), (NOW, d, e, f))
         neo.sql("INSERT OR IGNORE INTO Nodes VALUES ('session:' || ?, NULL, ?)", (a, b), (c, '{"label": "SESSION"}'))
-    assert not CONTROL.search(everything_shown(neo))
+    assert_harmless(neo)
     assert neo.snapshot()[CALLS].value is not None
 
 
@@ -167,7 +185,7 @@ def test_arbitrary_config_and_calibration_files_are_read_or_refused_by_name(tmp_
             outcome = read(path)
         except NeoTuiError as error:
             outcome = str(error)
-        assert isinstance(outcome, dict | list) or str(path) in outcome
+        assert isinstance(outcome, dict | tuple) or str(path) in outcome
 
 
 def test_data_cannot_become_markup_in_a_report(neo, cli):

@@ -54,6 +54,7 @@ class Monitor:
         """As they were read, with no record hidden."""
         self._wakers: dict[Source[Any], threading.Event] = {}
         self._reading_since: dict[Source[Any], float] = {}
+        self._has_started = False
         self._memo = Memo()
         self._lock = threading.Lock()
         self._stopping = threading.Event()
@@ -62,7 +63,7 @@ class Monitor:
 
     def start(self, *, panes_only: bool = False) -> None:
         """With `panes_only`, costly sources wait for another call, so as not to compete with the first frame."""
-        is_first_call = not self._wakers
+        is_first_call, self._has_started = not self._has_started, True
         for source, reading in self.readings.items():
             is_due = not panes_only or source.pace in (Pace.LIVE, Pace.FILES)
             if is_due and reading.state is not State.OFF and source not in self._wakers:

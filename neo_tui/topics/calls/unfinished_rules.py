@@ -67,15 +67,20 @@ def _and_more(calls: Sequence[UnfinishedCall]) -> str:
     return f" (and {len(calls) - 1:,} more)" if len(calls) > 1 else ""
 
 
-def _suspect(snapshot: Snapshot, calls: Sequence[UnfinishedCall]) -> tuple[UnfinishedCall | None, str, Sequence[str]]:
-    """The likeliest cause among the calls, how to name it, and why. The Incidents screen gives the same one."""
-    verdict = history.stall if (history := snapshot[CALL_HISTORY].value) else None
-    chosen = verdict.suspect if verdict else None
-    if verdict and chosen and (call := next((each for each in calls if each.call_id == chosen.call_id), None)):
-        return call, chosen.description, verdict.reasons
-    if len({call.tool for call in calls}) == 1:
-        return calls[0], calls[0].tool, ()
-    return None, "", verdict.reasons if verdict else ()
+class _Suspect(NamedTuple):
+    call_id: str
+    started_at: int
+    description: str
+
+
+def _suspect(snapshot: Snapshot, calls: Sequence[UnfinishedCall]) -> tuple[_Suspect | None, Sequence[str]]:
+    """The likeliest cause of the stall, and why. The Incidents screen gives the same one."""
+    history = snapshot[CALL_HISTORY].value
+    if verdict := history.stall if history else None:
+        call = verdict.suspect
+        return _Suspect(call.call_id, call.started_at, call.description) if call else None, verdict.reasons
+    is_one_tool = len({call.tool for call in calls}) == 1
+    return _Suspect(calls[0].call_id, calls[0].started_at, calls[0].tool) if is_one_tool else None, ()
 
 
 @rule("calls.stalled", needs=[CALLS], evidence="unfinished", rank=10)
@@ -83,9 +88,9 @@ def stalled(snapshot: Snapshot) -> Iterator[Finding]:
     """A call is unfinished after 60 s, no later call has finished, and the server is not known to have restarted."""
     if not (calls := overdue_calls(snapshot).stalled):
         return
-    suspect, name, reasons = _suspect(snapshot, calls)
+    suspect, reasons = _suspect(snapshot, calls)
     if suspect:
-        what = f"{name} unfinished for {roughly(snapshot.now - suspect.started_at)}{_and_more(calls)}"
+        what = f"{suspect.description} unfinished for {roughly(snapshot.now - suspect.started_at)}{_and_more(calls)}"
         why = [f"It is the suspect: {'; '.join(reasons)}"] if reasons else []
     else:
         tools = listed(list(dict.fromkeys(call.tool for call in calls)))

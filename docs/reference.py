@@ -11,6 +11,8 @@ from neo_tui.cli import cli
 from neo_tui.core.report import summary_of
 from neo_tui.core.rule import CHECK_FAILED
 from neo_tui.services.reports import document_type
+from neo_tui.ui.commands import all_commands
+from neo_tui.ui.keymap import key_label
 
 FOLDER = Path(__file__).with_name("reference")
 

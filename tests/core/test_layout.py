@@ -7,6 +7,7 @@ from neo_tui.core.view.ascii import to_ascii
 from neo_tui.core.view.layout import fit, lay_out, line_width, plain, wrap
 from neo_tui.core.view.model import Column, Listing, Row, Tone
 from neo_tui.core.view.parts import field, identifier, ratio_bar
+from tests.support.tools import REPOSITORY
 
 texts = st.text(st.sampled_from("ab 记é😀\x1b\n[/]\ud83d\u202e"), max_size=60)
 
@@ -68,3 +69,10 @@ def test_a_table_never_overflows(specs, width):
     columns = [Column("Title", size, extra=extra) for _, size, extra in specs]
     lines = lay_out([Listing("", columns, [Row("key", [text for text, _, _ in specs])])], width)
     assert max(map(line_width, lines)) <= width
+
+
+def test_every_glyph_that_the_views_draw_has_an_ascii_twin():
+    folders = (REPOSITORY / "neo_tui" / name for name in ("core", "ui", "topics"))
+    source = "".join(path.read_text() for folder in folders for path in folder.rglob("*.py"))
+    glyphs = {character for character in source if "\u2010" <= character <= "\u2bff"}
+    assert sorted(glyph for glyph in glyphs if to_ascii(glyph) == "?") == []

@@ -158,6 +158,19 @@ async def test_a_pane_with_nothing_inside_folds_to_its_title():
         assert [line.replace("─", "") for line in lines(app.panes[0])] == ["╭ Sync  off ╮"]
 
 
+@pytest.mark.parametrize("broken", [0, 4000], ids=["on the screen", "out of sight"])
+async def test_a_row_that_cannot_be_built_shows_the_bug_in_its_pane_and_no_data(broken):
+    def build(number):
+        if number == broken:
+            raise KeyError("SECRET")
+        return Row(str(number), ("a", "b"))
+
+    async with running(Listing("Tools", COLUMNS, LazyRows(range(5000), build, str))) as (app, _):
+        app.panes[0].set_filter("a")
+        assert "This is a bug in neo-tui" in lines(app.panes[0])[1]
+        assert "SECRET" not in "".join(lines(app.panes[0]))
+
+
 async def test_only_rows_on_the_screen_are_built():
     built = []
 

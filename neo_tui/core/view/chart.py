@@ -29,7 +29,7 @@ _TICK_STEPS = (
     *(count * HOUR for count in (1, 2, 3, 6, 12)),
     *(count * DAY for count in (1, 2, 4, 7, 14, 28, 91, 364)),
 )
-_TICK_COLUMNS = 8  # a tick, its label and a gap
+_TICK_COLUMNS = 7  # a tick, its label and a gap
 _ROOMY_TICK_COLUMNS = 12
 _ROOMY_WIDTH = 60  # from here on, every scale is equally wide, so that charts above one another line up
 _SCALE_COLUMNS = 6

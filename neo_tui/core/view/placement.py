@@ -7,10 +7,11 @@ columns. Each such plan is given its heights, and the plan that hides and wastes
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 _MOST_COLUMNS = 3
+_MOST_ABOVE, _MOST_BELOW, _MOST_IMBALANCE = 3, 2, 2  # in panes
 _NARROWEST_COLUMN = 36
 _WIDTH_STEP = 4  # a column's width moves in steps, so that one longer name does not shift its neighbours
 _LOYALTY = 0.25  # how much better a plan must be to replace the one on the screen
@@ -107,12 +108,15 @@ def _band_demand(columns: Sequence[Sequence[Demand]]) -> Demand:
 
 
 def _plans(count: int) -> Iterator[Plan]:
+    """Only those with a few panes above and below the columns, and columns of about as many panes, are worth trying."""
     stacked = tuple((range(at, at + 1),) for at in range(count))
     yield stacked
-    for columns in range(2, _MOST_COLUMNS + 1):
-        for cuts in combinations(range(count + 1), columns + 1):
-            band = tuple(range(start, end) for start, end in pairwise(cuts))
-            yield (*stacked[: cuts[0]], band, *stacked[cuts[-1] :])
+    for first, below, columns in product(range(_MOST_ABOVE + 1), range(_MOST_BELOW + 1), range(2, _MOST_COLUMNS + 1)):
+        end = count - below
+        for cuts in combinations(range(first + 1, end), columns - 1):
+            band = tuple(range(start, stop) for start, stop in pairwise((first, *cuts, end)))
+            if max(map(len, band)) - min(map(len, band)) <= _MOST_IMBALANCE:
+                yield (*stacked[:first], band, *stacked[end:])
 
 
 def _column_widths(claims: Sequence[Claim], band: Band, room: int) -> list[int] | None:

@@ -129,7 +129,7 @@ class LineView(Widget):
     def _style(self, tone: Tone, selected: bool) -> Style:
         if (style := self._tone_styles.get((tone, selected))) is None:
             style = self.get_component_rich_style(f"tone--{tone}")
-            if selected:
+            if selected and not style.reverse:  # a badge keeps its own colours
                 highlight = self.get_component_rich_style("tone--selected")
                 style += Style(bgcolor=highlight.bgcolor, reverse=highlight.reverse)
             self._tone_styles[tone, selected] = style

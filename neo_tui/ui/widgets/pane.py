@@ -1,5 +1,8 @@
 """The widget that shows one listing, chart or row of panels in a frame."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from textual import events
 from textual.message import Message
 
@@ -8,6 +11,7 @@ from neo_tui.core.view.frame import FRAME_COLUMNS, Frame, joined
 from neo_tui.core.view.model import TROUBLE, Chart, Content, Listing, Panels, Row, Span, Tone
 from neo_tui.core.view.parts import muted
 from neo_tui.core.view.placement import Claim, Demand
+from neo_tui.ui.notices import in_words
 from neo_tui.ui.widgets.chart_view import ChartInterior, PanelsInterior
 from neo_tui.ui.widgets.interior import Interior
 from neo_tui.ui.widgets.line_view import LineView, Painted
@@ -36,6 +40,20 @@ class PaneView(LineView, can_focus=True):
         self._click_selected = False
 
     def show(self, content: Content) -> None:
+        with self._showing_errors():
+            self._take(content)
+
+    @contextmanager
+    def _showing_errors(self) -> Iterator[None]:
+        """Lazy rows and drawings run a topic's code in here, and a bug in one pane must not end the monitor."""
+        try:
+            yield
+        except Exception as error:
+            title = "" if isinstance(self.content, Panels) else self.content.title
+            self._table = TableInterior()
+            self._take(Listing(title, notes=[Span(in_words(error), Tone.UNKNOWN)]))
+
+    def _take(self, content: Content) -> None:
         is_same, self.content = content == self.content, content
         if isinstance(content, Listing):
             self._interior = self._table
@@ -77,30 +95,33 @@ class PaneView(LineView, can_focus=True):
     # What the operator does
 
     def move(self, lines: int = 0, pages: int = 0) -> None:
-        self._interior.move(lines, pages)
-        self._moved()
+        with self._moving():
+            self._interior.move(lines, pages)
 
     def move_sideways(self, steps: int) -> None:
-        self._interior.move_sideways(steps)
-        self._moved()
+        with self._moving():
+            self._interior.move_sideways(steps)
 
     def select(self, key: str) -> None:
-        self._interior.select(key)
-        self._moved()
+        with self._moving():
+            self._interior.select(key)
 
     def set_filter(self, text: str) -> None:
-        self._table.set_filter(text)
-        self._moved()
+        with self._moving():
+            self._table.set_filter(text)
 
     def sort_by_next_column(self) -> None:
-        self._table.sort_by_next_column()
-        self._moved()
+        with self._moving():
+            self._table.sort_by_next_column()
 
     def reverse_sort(self) -> None:
-        self._table.sort_by(self._table.rows.sort_column, is_reversed=not self._table.rows.is_reversed)
-        self._moved()
+        with self._moving():
+            self._table.sort_by(self._table.rows.sort_column, is_reversed=not self._table.rows.is_reversed)
 
-    def _moved(self) -> None:
+    @contextmanager
+    def _moving(self) -> Iterator[None]:
+        with self._showing_errors():
+            yield
         self.redraw()
         self.post_message(self.Moved())
 
@@ -109,8 +130,8 @@ class PaneView(LineView, can_focus=True):
         if event.chain == 2 and self._click_selected:
             self.post_message(self.Opened())
         else:
-            self._click_selected = self._interior.click(event.x - FRAME_COLUMNS // 2, event.y - 1)
-            self._moved()
+            with self._moving():
+                self._click_selected = self._interior.click(event.x - FRAME_COLUMNS // 2, event.y - 1)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()
@@ -145,6 +166,11 @@ class PaneView(LineView, can_focus=True):
             self.redraw()
 
     def draw(self, width: int, height: int) -> list[Painted]:
+        with self._showing_errors():
+            return self._draw(width, height)
+        return self._draw(width, height)
+
+    def _draw(self, width: int, height: int) -> list[Painted]:
         content, frame = self.content, Frame(width, Tone.FRAME, *self._joins)
         if isinstance(content, Panels):
             assert isinstance(self._interior, PanelsInterior)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -35,11 +36,11 @@ _DISK = os.statvfs_result((4096, 4096, 50_000_000, 23_000_000, 23_000_000, 0, 0,
 
 
 def _demo_after(seconds):
-    time = [NOW - seconds * SECOND]
-    demo = Demo(_ROOT, lambda: time[0])
+    clock = [NOW - seconds * SECOND]
+    demo = Demo(_ROOT, lambda: clock[0])
     demo.write_history(live=True)
     for second in range(1, seconds + 1):
-        time[0] += SECOND
+        clock[0] += SECOND
         demo.step(second)
     demo.stop()
 
@@ -107,6 +108,15 @@ def _fleet_page(context):
     return Page("Fleet", [fleet_listing(worst_first(standings), NOW, MINUTE)])
 
 
+def _write(scene):
+    """Files that were given no time of their own get the scene's, so that the real date plays no part."""
+    began = time.time()
+    scene.write()
+    for path in Path().rglob("*"):
+        if began - 5 <= path.stat().st_mtime <= time.time() + 5:
+            os.utime(path, (NOW / SECOND, NOW / SECOND))
+
+
 @contextlib.contextmanager
 def staged(scene, folder):
     """The real app on that scene, before any key. Each deployment is written once under `folder`."""
@@ -121,7 +131,7 @@ def staged(scene, folder):
         os.environ.pop("NO_COLOR", None)
         os.environ.update(scene.environ)
         if not is_written:
-            scene.write()
+            _write(scene)
         flags = {"root": str(_ROOT), **dict(scene.settings)}
         environ = {"HOME": "home", "XDG_CONFIG_HOME": str(_ROOT.absolute())}
         deployment = replace(locate(flags, environ, Path()), host="db-1")

@@ -30,8 +30,8 @@ class Demand(NamedTuple):
     """Its share of a screen that is too short."""
     comes_first: bool = False
     """It gets its least before the others get more than their titles."""
-    takes_rest: bool = False
-    """Lines that no pane has a use for must go somewhere: to the tables, which may yet fill them."""
+    rest_rank: int = 0
+    """Lines that no pane has a use for go to the panes of the highest rank, which are the likeliest to fill them."""
 
     def plus(self, lines: int) -> "Demand":
         return self._replace(least=self.least + lines, wanted=self.wanted + lines, most=self.most + lines)
@@ -91,8 +91,8 @@ def share(demands: Sequence[Demand], room: int) -> list[int]:
     fill([demand.least for demand in demands], weights)
     fill([demand.wanted for demand in demands], weights)
     fill([demand.most for demand in demands])
-    fill([room if demand.takes_rest else 0 for demand in demands])
-    fill([room] * len(demands))
+    highest = max((demand.rest_rank for demand in demands), default=0)
+    fill([room if demand.rest_rank == highest else 0 for demand in demands])
     return heights
 
 
@@ -103,7 +103,7 @@ def _band_demand(columns: Sequence[Sequence[Demand]]) -> Demand:
         max(sum(demand.most for demand in column) for column in columns),
         max(sum(demand.weight for demand in column) for column in columns),
         any(demand.comes_first for column in columns for demand in column),
-        any(demand.takes_rest for column in columns for demand in column),
+        max(demand.rest_rank for column in columns for demand in column),
     )
 
 

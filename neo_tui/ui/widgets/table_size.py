@@ -124,7 +124,8 @@ class TableSize:
         # With room to spare a table grows in steps, so that one more row seldom moves a frame.
         most = -(-wanted // _GROWTH_STEP) * _GROWTH_STEP if listing.columns and not listing.leads else wanted
         weight = 2 if listing.leads or listing.tone in TROUBLE else 1
-        return Demand(least, wanted, most, weight, comes_first=listing.leads, takes_rest=bool(count))
+        rest_rank = 0 if listing.leads or not listing.columns else 2 if count else 1
+        return Demand(least, wanted, most, weight, listing.leads, rest_rank)
 
     def _leading_demand(self, width: int, screen_height: int) -> Demand:
         """It is sized for its top row, whichever is selected, so that moving the cursor moves no frame."""

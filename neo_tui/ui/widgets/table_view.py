@@ -103,7 +103,7 @@ class TableInterior(Interior):
         unfolded, caption = self._unfold(built, width, room)
         rule = 1 if caption and self._listing.leads and room - len(caption) >= _ROOM_FOR_CAPTION else 0
         self._page = room - len(caption) - sum(len(each) - 1 for each in unfolded.values())
-        self._page -= rule if len(rows) > self._page > 1 else 0
+        self._page -= rule if len(rows) >= self._page > 1 else 0
         in_view = self._in_view(self._page)
         self._top = in_view.start
 

@@ -223,3 +223,10 @@ async def test_a_shared_key_means_the_action_of_this_screen_or_else_one_that_sui
     async with zoo.open() as operator:
         await operator.press(tab, "F")
         assert title in operator.text
+
+
+async def test_a_new_plan_is_shown_from_its_first_line(zoo):
+    async with zoo.open((80, 24)) as operator:
+        await operator.press(*OPEN, *TO_KILOS, *"50")
+        await operator.press("pagedown", "0")
+        assert "Give the otter 500 kilos" in operator.text

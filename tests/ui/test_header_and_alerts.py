@@ -41,8 +41,8 @@ async def test_while_rewound_the_presents_level_stays_in_view_and_the_bell_rings
     async with zoo.open((80, 24)) as operator:
         await operator.press("[")
         await find(operator, zoo, ESCAPED)
-        assert "now CRITICAL · then OK  REWOUND 5m to 2026-12-01 11:55:00 UTC" in operator.lines[0]
-        assert "prod" in operator.lines[0]
+        assert "now CRITICAL · then OK  REWOUND 5m to 11:55:00 UTC" in operator.lines[0]
+        assert "prod · db-1" in operator.lines[0]
         assert operator.bells == 1
         assert operator.toasts == ["The otter has escaped"]
 

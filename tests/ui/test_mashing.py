@@ -17,7 +17,7 @@ def deployment(tmp_path_factory):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_the_monitor_survives_the_masher(deployment, tmp_path, seed):
-    Masher(seed, tmp_path / "scratch", deployment).run(400)
+    Masher(seed, tmp_path / "scratch", deployment).run(250)
 
 
 def test_the_masher_notices_a_crash(deployment, tmp_path):

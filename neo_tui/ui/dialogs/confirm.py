@@ -155,6 +155,7 @@ class ConfirmDialog(Dialog[Outcome]):
             self._refuse(error)
         else:
             self._planned = Planned(self._plan_inputs(answers), plan)
+            self._scroller.scroll_home(animate=False, immediate=True)  # a plan's first line says what it does
             self._describe()
 
     def _describe(self) -> None:

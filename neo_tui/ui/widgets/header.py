@@ -8,13 +8,14 @@ from textual.geometry import Size
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.finding import Level
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import roughly, stamp, zone_name, zoned
+from neo_tui.core.times import clock_time, roughly, stamp, zone_name, zoned
 from neo_tui.core.view.layout import clip, clip_start, fit, line_width, spans
 from neo_tui.core.view.model import Line, Span, Tone
 from neo_tui.core.view.parts import muted
 from neo_tui.ui.widgets.line_view import LineView, Painted
 
 _SHORTEST_PATH = 12
+_WIDTH_FOR_WHOLE_DATE = 100
 
 
 class Moment(NamedTuple):
@@ -58,16 +59,18 @@ class Header(LineView):
     def __init__(self, deployment: Deployment) -> None:
         super().__init__()
         self._deployment = deployment
-        self._state: Line = []
+        self._moment: Moment | None = None
         self._nameplate: tuple[int, Line] | None = None
 
     def show(self, moment: Moment) -> None:
         self.set_class(moment.shown.is_past or self._deployment.bundle is not None, "-past")
-        self._state = [Span(" "), *self._levels(moment), Span("  "), *self._time(moment), Span(" ")]
+        self._moment = moment
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Painted]:
-        state = clip(self._state, width)
+        if (moment := self._moment) is None:
+            return []
+        state = clip([Span(" "), *self._levels(moment), Span("  "), *self._time(moment, width), Span(" ")], width)
         room = width - line_width(state)
         if self._nameplate is None or self._nameplate[0] != room:
             self._nameplate = room, _nameplate(self._deployment, room)
@@ -81,11 +84,14 @@ class Header(LineView):
             return [muted("now "), _level(moment.present), muted(" · then "), _level(moment.shown)]
         return [_level(moment.present if moment.is_paused else moment.shown)]
 
-    def _time(self, moment: Moment) -> Line:
+    def _time(self, moment: Moment, width: int) -> Line:
         at = moment.shown.now
         if moment.is_rewound:
             away = moment.present.now - at
-            return [Span(f"{'REWOUND' if away >= 0 else 'AHEAD'} {roughly(abs(away))} to {zoned(at)}", Tone.STRONG)]
+            # The whole date would crowd out the host on a narrow screen.
+            is_narrow = width < _WIDTH_FOR_WHOLE_DATE
+            instant = f"{clock_time(at, moment.present.now)} {zone_name(at)}" if is_narrow else zoned(at)
+            return [Span(f"{'REWOUND' if away >= 0 else 'AHEAD'} {roughly(abs(away))} to {instant}", Tone.STRONG)]
         if self._deployment.bundle:
             return [Span(f"BUNDLE of {zoned(at)}", Tone.STRONG)]
         if moment.shown.is_past:

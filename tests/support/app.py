@@ -18,6 +18,7 @@ from neo_tui.ui.textual_patches import key_name
 from tests.support.feed import FakeFeed
 from tests.support.neo import NOW
 
+_SECONDS_BETWEEN_CLICKS = 10
 _QUIET_TURNS = 12
 _MOST_TURNS = 100_000
 
@@ -47,10 +48,18 @@ class Operator:
         self.app = app
         self.feed = app.feed
         self.bells = 0
-        app.bell = self._count_bell
+        self._click_time = 0
+        self.toasts = []
+        """Every toast so far. The app itself forgets one after some seconds."""
+        self._notify = app.notify
+        app.bell, app.notify = self._count_bell, self._keep_toast
 
     def _count_bell(self):
         self.bells += 1
+
+    def _keep_toast(self, message, **options):
+        self.toasts.append(message)
+        self._notify(message, **options)
 
     async def press(self, *keys):
         """All in one burst, as over a laggy link. Spread a string to type it: `*"abc"`."""
@@ -64,7 +73,11 @@ class Operator:
         y = next(y for y, line in enumerate(self.lines) if text in line) if row is None else row % len(self.lines)
         x = self.lines[y].index(text)
         buttons = (events.MouseDown, events.MouseUp) * times
-        await self.send(*(button(None, x, y, 0, 0, 1, False, False, False) for button in buttons))
+        clicks = [button(None, x, y, 0, 0, 1, False, False, False) for button in buttons]
+        self._click_time += _SECONDS_BETWEEN_CLICKS
+        for event in clicks:
+            event.time = self._click_time  # what counts as a double click must not depend on the machine's speed
+        await self.send(*clicks)
 
     async def resize(self, columns, rows):
         await self.send(events.Resize.from_dimensions((columns, rows), None))
@@ -110,10 +123,6 @@ class Operator:
     @property
     def text(self):
         return "\n".join(self.lines)
-
-    @property
-    def toasts(self):
-        return [notification.message for notification in self.app._notifications]
 
     @property
     def trail(self):

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 
 from neo_tui.core.view.layout import plain, spans
 from neo_tui.core.view.model import Cell, LazyRows, Row, Span
@@ -58,6 +59,7 @@ class RowList:
         self._rests_until = 0.0
         self.is_behind = False
         """Whether the filter and the sort have yet to be applied to the newest rows."""
+        self._ordered_keys: list[str] | None = None
         self._haystacks: list[str] | None = None
 
     def __len__(self) -> int:
@@ -83,8 +85,11 @@ class RowList:
         self._haystacks = None
         if is_resting:
             # The cells are the new ones, in the old order.
-            old_keys, places = list(_keys(old)), {key: index for index, key in enumerate(_keys(rows))}
-            self._order = [places[key] for index in self._order if (key := old_keys[index]) in places]
+            if self._ordered_keys is None:
+                old_keys = list(_keys(old))
+                self._ordered_keys = [old_keys[index] for index in self._order]
+            places = dict(zip(_keys(rows), count()))
+            self._order = [places[key] for key in self._ordered_keys if key in places]
             self._follow_selection()
         else:
             self.arrange()
@@ -114,7 +119,7 @@ class RowList:
             order = self._sorted(order, self.sort_column)
         elif self.is_reversed:
             order = order[::-1]
-        self._order, self.is_behind = order, False
+        self._order, self._ordered_keys, self.is_behind = order, None, False
         was_costly = not isinstance(order, range)
         self._rests_until = self._clock() + len(self._all) * _REST_SECONDS_PER_ROW if was_costly else 0
         self._follow_selection()

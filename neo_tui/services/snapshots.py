@@ -62,6 +62,7 @@ def read_within_deadlines(readers: Readers, sources: Sequence[Source[Any]], mome
     One thread reads them in turn, and another joins it whenever a read is slow. They are daemons, so that a read
     that is stuck on a dead mount cannot keep the process alive.
     """
+    sources = list(dict.fromkeys(sources))
     waiting = deque(sources)
     began: dict[Source[Any], float] = {}
     readings: dict[Source[Any], Reading[Any]] = {}
@@ -95,6 +96,6 @@ def read_snapshot(
     """A snapshot of these sources, or of all."""
     moment = moment_of(deployment, clock)
     with closing(Databases()) as databases:
-        chosen = CATALOGUE.sources if sources is None else list(dict.fromkeys(sources))
+        chosen = CATALOGUE.sources if sources is None else sources
         readings = read_within_deadlines(Readers(deployment, databases), chosen, moment)
     return assemble(deployment.settings, moment, readings, Memo())

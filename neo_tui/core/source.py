@@ -38,11 +38,11 @@ class Moment(NamedTuple):
 
 
 class Pace(Enum):
-    """How often the live monitor reads a source. `services.monitor` has the figures."""
+    """How often the live monitor reads a source. `services.schedule` has the figures."""
 
-    LIVE = "several times a second"
-    FILES = "on a file event, and every few seconds"
-    COSTLY = "every few seconds, with a longer rest after a costly read"
+    LIVE = "at once when it changes"
+    FILES = "soon after it changes"
+    COSTLY = "seconds after it changes, with a rest after a costly read"
     SLOW = "twice a minute"
 
 

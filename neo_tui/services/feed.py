@@ -64,6 +64,9 @@ class LiveFeed:
     def stop(self) -> None:
         self._monitor.stop()
 
+    def note_attention(self, *, is_unattended: bool) -> None:
+        self._monitor.is_unattended = is_unattended
+
     def refresh(self) -> None:
         self._monitor.refresh()
 

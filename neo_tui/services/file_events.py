@@ -1,67 +1,87 @@
-"""File events, as hints. They fail silently on many mounts, so the monitor also rescans on a timer."""
+"""File events, as hints. Only Linux gives them here, and many mounts give none, so the monitor also has timers."""
 
 import contextlib
+import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from neo_tui.core.source import Source
 
-_SETTLE_SECONDS = 1.0
-_RECHECK_MS = 2000
-_STEP_MS = 400
+Sources = Collection[Source[Any]]
+Watched = Mapping[Source[Any], Iterable[Path]]
+
+_MOST_SUBFOLDERS = 20
+_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.012, 0.5
+_STOP_CHECK_MS = 5000
 
 
 class FileEvents:
-    """Tells which sources' folders have changed."""
+    """Tells which sources' files have changed.
 
-    def __init__(
-        self, folders: Mapping[Path, Sequence[Source[Any]]], on_change: Callable[[Sequence[Source[Any]]], None]
-    ) -> None:
-        self._folders = folders
+    It pauses after each batch of events, and for longer while they keep coming. The kernel folds what happens
+    meanwhile into one event, so a single commit is heard at once, and 200 a second cost little more than two.
+    """
+
+    def __init__(self, paths: Watched, on_change: Callable[[Sources], None]) -> None:
+        self.watched: Sources = ()
+        """The sources whose changes should be announced. A mount can still stay silent."""
+        self._paths = paths
         self._on_change = on_change
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="file-events", daemon=True)
 
-    def start(self) -> None:
-        self._thread.start()
+    def run(self) -> None:
+        """Blocks until `stop`, or for ever on a dead mount."""
+        if sys.platform == "linux":
+            with contextlib.suppress(OSError):  # the user has used up the kernel's watchers
+                self._watch()
+            self.watched = ()
 
     def stop(self) -> None:
         self._stopping.set()
-        # Python aborts if it shuts down while this thread is inside the native watcher.
-        if self._thread.is_alive():
-            self._thread.join(timeout=1.5)
 
-    def _present(self) -> dict[Path, int]:
-        found = {}
-        for folder in self._folders:
-            with contextlib.suppress(OSError):
-                found[folder] = folder.stat().st_ino
-        return found
+    def _watch(self) -> None:
+        from inotify_simple import INotify, flags
 
-    def _run(self) -> None:
-        # Waiting first keeps the import off the start-up path, and paces the retries.
-        while not self._stopping.wait(_SETTLE_SECONDS):
-            if watched := self._present():
-                with contextlib.suppress(OSError, RuntimeError, ValueError):
-                    self._watch(watched)
+        changes = flags.MODIFY | flags.ATTRIB | flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
+        folders_changed = flags.ISDIR | flags.IGNORED | flags.MOVE_SELF | flags.Q_OVERFLOW
+        with INotify() as inotify:
 
-    def _watch(self, watched: dict[Path, int]) -> None:
-        """Returns when a folder comes, goes or is replaced, which a running watch would not notice."""
-        from watchfiles import watch
+            def watch_folders() -> dict[int, list[tuple[str, Source[Any]]]]:
+                """Adding a watch again changes nothing, so this is repeated whenever a folder comes or goes."""
+                listeners, unwatchable = defaultdict(list), set()
+                for source, paths in self._paths.items():
+                    try:
+                        for folder, prefix in (each for path in paths for each in _folders_to_watch(path)):
+                            listeners[inotify.add_watch(folder, changes | flags.MOVE_SELF)].append((prefix, source))
+                    except OSError:
+                        unwatchable.add(source)
+                self.watched = self._paths.keys() - unwatchable
+                self._on_change(self._paths)
+                return listeners
 
-        for changes in watch(
-            *watched,
-            watch_filter=None,
-            debounce=_STEP_MS,
-            step=_STEP_MS,
-            stop_event=self._stopping,
-            rust_timeout=_RECHECK_MS,
-            yield_on_timeout=True,
-            recursive=False,
-        ):
-            for changed in {place for _, path in changes for place in (Path(path), Path(path).parent)}:
-                self._on_change(self._folders.get(changed, ()))
-            if self._present() != watched or any(Path(path) in watched for _, path in changes):
-                return
+            listeners, pause = watch_folders(), _SHORTEST_PAUSE_SECONDS
+            while not self._stopping.wait(pause):
+                if events := inotify.read(timeout=0):
+                    pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                else:
+                    events, pause = inotify.read(timeout=_STOP_CHECK_MS), _SHORTEST_PAUSE_SECONDS
+                if any(event.mask & folders_changed for event in events):
+                    listeners = watch_folders()
+                names = {(event.wd, event.name) for event in events}
+                self._on_change({who for wd, name in names for prefix, who in listeners[wd] if name.startswith(prefix)})
+
+
+def _folders_to_watch(path: Path) -> Iterator[tuple[Path, str]]:
+    """Each folder, and how the names that matter in it begin. For a database, that takes in its `-wal`."""
+    if path.is_dir():
+        yield path, ""
+        yield from ((folder, "") for folder in islice(path.glob("*/"), _MOST_SUBFOLDERS))
+    else:
+        path = path.resolve()
+        while not path.parent.is_dir():
+            path = path.parent
+        yield path.parent, path.name

@@ -2,12 +2,15 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from neo_tui.catalogue import CATALOGUE
 from neo_tui.core.deployment import Deployment
+from neo_tui.core.finding import Level
 from neo_tui.core.memo import Memo
 from neo_tui.core.reading import Reading, State
 from neo_tui.core.snapshot import Snapshot
@@ -17,25 +20,10 @@ from neo_tui.io.clock import Clock, wall_clock
 from neo_tui.io.database import Databases
 from neo_tui.io.readers import Readers
 from neo_tui.services.file_events import FileEvents
+from neo_tui.services.schedule import SCHEDULES, Pacer, until_next
 from neo_tui.services.snapshots import Readings, assemble, moment_of
 
-
-class Schedule(NamedTuple):
-    """When a source of one pace is read again."""
-
-    interval_seconds: float
-    rest_factor: float = 0
-    """After a costly read, wait this many times its CPU time."""
-
-
-# A file event can arrive before its commit is visible, and many mounts give none. So every pace has a timer.
-SCHEDULES = {
-    Pace.LIVE: Schedule(1 / 6),
-    Pace.FILES: Schedule(3),
-    Pace.COSTLY: Schedule(3, rest_factor=30),
-    Pace.SLOW: Schedule(30),
-}
-_LONGEST_REST_SECONDS = 15.0
+_RESTING_TICK_SECONDS = 5
 
 
 class Monitor:
@@ -48,30 +36,33 @@ class Monitor:
         """Is called from any thread after `snapshot` has changed. It must not block."""
         self.crash: Exception | None = None
         """A bug that stopped a thread. Whoever shows the snapshot must raise it."""
+        self.is_unattended = False
+        """While nobody is at the keys and all is well, the clock ticks more slowly. Changes show as soon as ever."""
         self.databases = Databases()
         self._readers = Readers(deployment, self.databases)
         self.readings: Readings = {source: self._readers[source].reading for source in CATALOGUE.sources}
         """As they were read, with no record hidden."""
-        self._wakers: dict[Source[Any], threading.Event] = {}
+        self._pacers = {
+            source: Pacer(SCHEDULES[source.pace], partial(self._looks_current, source))
+            for source, reading in self.readings.items()
+            if reading.state is not State.OFF
+        }
         self._reading_since: dict[Source[Any], float] = {}
-        self._has_started = False
+        self._spawned: set[str] = set()
         self._memo = Memo()
         self._lock = threading.Lock()
         self._stopping = threading.Event()
-        self._events = FileEvents(self._watched_folders(), self._wake)
+        self._events = FileEvents(self._watched_paths(), self._announce)
         self.snapshot: Snapshot = assemble(deployment.settings, self._moment(), self.readings, self._memo)
 
     def start(self, *, panes_only: bool = False) -> None:
         """With `panes_only`, costly sources wait for another call, so as not to compete with the first frame."""
-        is_first_call, self._has_started = not self._has_started, True
-        for source, reading in self.readings.items():
-            is_due = not panes_only or source.pace in (Pace.LIVE, Pace.FILES)
-            if is_due and reading.state is not State.OFF and source not in self._wakers:
-                self._wakers[source] = threading.Event()
-                self._spawn(f"read-{source.name}", self._follow, source)
-        if is_first_call:
-            self._spawn("deadlines", self._watch_deadlines)
-            self._events.start()
+        for source in self._pacers:
+            if not panes_only or source.pace in (Pace.LIVE, Pace.FILES):
+                self._spawn_once(f"read-{source.name}", self._follow, source)
+        self._spawn_once("deadlines", self._watch_deadlines)
+        if not panes_only:
+            self._spawn_once("file-events", self._events.run)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -80,25 +71,30 @@ class Monitor:
         self.databases.close()
 
     def refresh(self) -> None:
-        self._wake(self.readings)
+        for pacer in self._pacers.values():
+            pacer.hurry()
 
-    def _wake(self, sources: Iterable[Source[Any]]) -> None:
+    def _announce(self, sources: Iterable[Source[Any]]) -> None:
         for source in sources:
-            if waker := self._wakers.get(source):
-                waker.set()
+            self._pacers[source].announce()
 
-    def _watched_folders(self) -> dict[Path, list[Source[Any]]]:
-        watched: dict[Path, list[Source[Any]]] = {}
-        for source in self.readings:
-            for path in self.deployment.paths(source.place) if source.pace is Pace.FILES else ():
-                watched.setdefault(path.absolute(), []).append(source)
-        return watched
+    def _watched_paths(self) -> dict[Source[Any], list[Path]]:
+        return {
+            source: [path for place in (source.place, *source.other_places) for path in self.deployment.paths(place)]
+            for source in self._pacers
+            if SCHEDULES[source.pace].quiet_interval
+        }
+
+    @property
+    def _tick_seconds(self) -> int:
+        """How often the rules run while nothing is written."""
+        return _RESTING_TICK_SECONDS if self.is_unattended and self.snapshot.level is Level.OK else 1
 
     def _moment(self) -> Moment:
         """In whole seconds, so that a quiet deployment gives one snapshot a second and no more."""
         return moment_of(self.deployment, lambda: self.clock() // SECOND * SECOND)
 
-    def _spawn(self, name: str, work: Callable[..., None], *arguments: object) -> None:
+    def _spawn_once(self, name: str, work: Callable[..., None], *arguments: object) -> None:
         def run() -> None:
             try:
                 work(*arguments)
@@ -107,27 +103,41 @@ class Monitor:
                 self.on_snapshot()
 
         # A daemon, so that a read that is stuck on a dead mount cannot keep the process alive.
-        threading.Thread(target=run, name=name, daemon=True).start()
+        if name not in self._spawned:
+            self._spawned.add(name)
+            threading.Thread(target=run, name=name, daemon=True).start()
 
     def _follow(self, source: Source[Any]) -> None:
-        opened, waker, schedule = self._readers[source], self._wakers[source], SCHEDULES[source.pace]
+        opened, pacer, moment = self._readers[source], self._pacers[source], self._moment()
+
+        def has_ticked() -> bool:
+            return self._moment() != moment and self.clock() // SECOND % self._tick_seconds == 0
+
         while not self._stopping.is_set():
-            waker.clear()
             moment, cpu_before = self._moment(), time.thread_time()
-            self._reading_since[source] = time.monotonic()
-            reading = opened.read(moment)
-            del self._reading_since[source]
-            rest = min((time.thread_time() - cpu_before) * schedule.rest_factor, _LONGEST_REST_SECONDS)
+            with self._under_deadline(source):
+                looked_current, reading = opened.looks_current(), opened.read(moment)
+            if reading is not self.readings[source] and not looked_current and self._events.watched:
+                pacer.note_change()
             if source.pace is Pace.LIVE or reading is not self.readings[source]:
                 self._publish({source: reading})
-            while not waker.wait(max(rest, _until_next(schedule.interval_seconds))):
-                if self._moment() != moment or not opened.looks_current():
-                    break
+            cpu_seconds, is_watched = time.thread_time() - cpu_before, source in self._events.watched
+            pacer.wait(cpu_seconds, is_watched=is_watched, tick=self._tick_seconds, has_ticked=has_ticked)
         self.databases.close()
+
+    def _looks_current(self, source: Source[Any]) -> bool:
+        with self._under_deadline(source):
+            return self._readers[source].looks_current() and self.readings[source].state is not State.UNREADABLE
+
+    @contextmanager
+    def _under_deadline(self, source: Source[Any]) -> Iterator[None]:
+        self._reading_since[source] = time.monotonic()
+        yield
+        del self._reading_since[source]
 
     def _watch_deadlines(self) -> None:
         """Marks the reads that are overdue. It also keeps the clock going when the call log is off, or hangs."""
-        while not self._stopping.wait(_until_next(1, offset=0.5)):
+        while not self._stopping.wait(until_next(self._tick_seconds, offset=0.5)):
             with self._lock:
                 under_way = list(self._reading_since.items())
             late = (source for source, since in under_way if (time.monotonic() - since) * SECOND > source.deadline_ms)
@@ -144,8 +154,3 @@ class Monitor:
                 return
             self.snapshot = assemble(self.deployment.settings, moment, self.readings, self._memo)
         self.on_snapshot()
-
-
-def _until_next(interval: float, offset: float = 0.002) -> float:
-    """Seconds until the clock next passes a multiple of the interval. Threads that wake together cost less."""
-    return interval - (time.time() - offset) % interval

@@ -26,9 +26,7 @@ class CallsReader(Reader[CallLog]):
         self._moment: Moment | None = None
 
     def looks_current(self) -> bool:
-        if self._mirror is None or self._version is None:
-            return False
-        return not self._mirror.slices_to_audit and self._database.is_still_at(self._version)
+        return self._mirror is not None and self._version is not None and self._database.is_still_at(self._version)
 
     def read(self, moment: Moment) -> Found[CallLog]:
         # Taken out for the duration, so that a read that fails half-way leaves no half-updated mirror.

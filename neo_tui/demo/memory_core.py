@@ -1,12 +1,14 @@
 """The demo's Memory Core: its calls, the model calls behind them, and the memories that it accepts."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, iso
 from neo_tui.core.values import Json
-from neo_tui.demo import script, stores
+from neo_tui.demo import script, stores, traffic
+from neo_tui.demo.traffic import Call
 from neo_tui.demo.world import World
 from neo_tui.recording.schema import CALLS
 
@@ -19,11 +21,10 @@ _SCHEMA = ";".join(
         "CREATE INDEX idx_provider_completed ON provider_activity_log (completed_at)",
     ]
 )
-_SWEEP = {"values": {"box": "all", "limit": 500}, "keys": []}
-_SWEEPER = "mail-sweeper"
-_SWEEPS_SINCE = 11 * HOUR
 _EARLIER_FREEZES = {9 * HOUR: 71 * SECOND, 3 * HOUR: 94 * SECOND}
 """How long ago each began, and how long it lasted."""
+_IN_FULL = 15 * MINUTE
+"""Only the newest calls come with their memories, messages and model calls, so that the demo starts quickly."""
 
 
 class _Memory(NamedTuple):
@@ -37,7 +38,8 @@ class MemoryCore:
         self._world = world
         self._connection = stores.connect(world.database, f"PRAGMA journal_mode = WAL; {_SCHEMA}")
         self._not_embedded: list[_Memory] = []
-        self._frozen_in: list[Json] = []
+        self._frozen_in: list[Call] = []
+        self._retried = cycle(script.TOOLS_THAT_EMBED)
 
     @property
     def is_frozen(self) -> bool:
@@ -45,26 +47,26 @@ class MemoryCore:
 
     def write_history(self) -> None:
         """A day of calls, in which one caller has begun to list every message, and has twice frozen the server."""
-        world, freezes = self._world, dict(_EARLIER_FREEZES)
-        at = world.began - DAY - 2 * HOUR
+        world = self._world
+        start, recently = world.began - DAY - 2 * HOUR, world.began - _IN_FULL
         with self._connection:
-            while (ago := world.began - at) > 10 * SECOND:
-                if due := next((began for began in freezes if ago <= began), None):
-                    self._freeze(at)
-                    self._thaw(at := at + freezes.pop(due))
-                elif ago < _SWEEPS_SINCE and world.chance.random() < 0.01:
-                    self._insert(self._call("list_messages", at, _SWEEP, _SWEEPER), world.chance.randint(3000, 7000))
-                else:
-                    self._serve(self._pick_tool(), at)
-                longest_pause = 4 if ago < 15 * MINUTE else 20 + ago // HOUR % 8 * 22
-                at += world.chance.randint(1, longest_pause) * SECOND
-            self._insert(self._call("query_raw_memories", world.began - 75 * MINUTE), None)
+            for ago, length in _EARLIER_FREEZES.items():
+                self._put(traffic.calls_between(world, start, world.began - ago - 5 * SECOND))
+                self._freeze(world.began - ago)
+                self._thaw(start := world.began - ago + length)
+            self._put(traffic.calls_between(world, start, recently))
+            self._put([self._serve(call) for call in traffic.calls_between(world, recently, world.began - 5 * SECOND)])
+
+    def abandon_a_call(self, at: int) -> None:
+        with self._connection:
+            self._put([traffic.usual_call(self._world, "query_raw_memories", at)._replace(took=None)])
 
     def serve(self, now: int, *, is_retrying: bool) -> None:
-        """The calls of one second, and with `is_retrying` those that agents repeat because the model has failed."""
+        """The calls of two seconds, and with `is_retrying` one that an agent repeats because the model has failed."""
+        tools = [traffic.pick_tool(self._world), *([next(self._retried)] if is_retrying else [])]
+        calls = (traffic.usual_call(self._world, tool, now) for tool in tools)
         with self._connection:
-            for tool in [self._pick_tool(), *(script.TOOLS_THAT_EMBED if is_retrying else ())]:
-                self._serve(tool, now, has_ended=True)
+            self._put([self._serve(call._replace(at=now - (call.took or 0))) for call in calls])
 
     def freeze(self, now: int) -> None:
         with self._connection:
@@ -77,56 +79,30 @@ class MemoryCore:
     def close(self) -> None:
         self._connection.close()
 
-    def _pick_tool(self) -> str:
-        return self._world.chance.choices(list(script.TOOLS), [tool.share for tool in script.TOOLS.values()])[0]
+    def _serve(self, call: Call) -> Call:
+        """Write what the call leaves behind, and return it with its outcome."""
+        if call.tool == "add_message":
+            self._deliver_message(call.at)
+        elif call.tool == "add_memory":
+            self._accept_memory(call.at)
+        elif call.tool == "query_raw_memories" and not self._ask_model("mc-query-embedding", call.at):
+            return call._replace(failure=traffic.REFUSED)
+        return call
 
-    def _serve(self, tool: str, at: int, *, has_ended: bool = False) -> None:
-        chance = self._world.chance
-        took = int(script.TOOLS[tool].usual_ms * chance.lognormvariate(0, 0.5))
-        call = self._call(tool, at - took if has_ended else at)
-        if tool == "add_message":
-            self._deliver_message(call["timestamp"])
-        elif tool == "add_memory":
-            self._accept_memory(call["timestamp"])
-        elif tool == "query_raw_memories" and not self._ask_model("mc-query-embedding", call["timestamp"]):
-            call |= {"failure_stage": "health_gate", "error_name": "HealthGateError"}
-        elif chance.random() < 0.01:
-            call |= {"failure_stage": "dispatch", "error_name": "ValidationError", "error_code": "INVALID_ARGUMENT"}
-        self._insert(call, took)
-
-    def _call(self, tool: str, at: int, shape: Json | None = None, caller: str | None = None) -> Json:
-        chance = self._world.chance
-        return {
-            "id": self._world.new_id(),
-            "sequence_id": "demo",
-            "agent_id": caller or chance.choice(script.CALLERS),
-            "timestamp": at,
-            "tool": tool,
-            "args_shape": json.dumps(shape or script.TOOLS[tool].shape),
-            "args_bytes": chance.randint(20, 400),
-            "result_bytes": chance.randint(200, 4000) * (200 if shape == _SWEEP else 1),
-        }
-
-    def _insert(self, call: Json, took: int | None) -> None:
-        """A call that took None has not ended."""
-        if took is not None:
-            ending = {"duration_ms": took, "completed_at": call["timestamp"] + took}
-            call = call | ending | {"success": "failure_stage" not in call}
-        stores.put_row(self._connection, CALLS.name, call)
+    def _put(self, calls: Iterable[Call]) -> None:
+        self._connection.executemany(traffic.PUT_CALL, (call.row for call in calls))
 
     def _freeze(self, at: int) -> None:
         """The oldest call under way is an innocent one, as it so often is."""
-        self._frozen_in = [self._call("healthcheck", at - 30), self._call("list_messages", at, _SWEEP, _SWEEPER)]
-        for call in self._frozen_in:
-            self._insert(call, None)
+        self._frozen_in = [traffic.usual_call(self._world, "healthcheck", at - 30), traffic.sweep(self._world, at)]
+        self._put(call._replace(took=None) for call in self._frozen_in)
 
     def _thaw(self, at: int) -> None:
         calls, self._frozen_in = self._frozen_in, []
-        for call in calls:
-            self._insert(call, at - call["timestamp"])
+        self._put(call._replace(took=at - call.at) for call in calls)
         sweep = calls[-1]
-        block = {"ended_at": at, "duration_ms": at - sweep["timestamp"], "gc_ms": 900}
-        stores.put_row(self._connection, "mc_event_loop_block", block | {"call_ids": json.dumps([sweep["id"]])})
+        block = {"ended_at": at, "duration_ms": at - sweep.at, "gc_ms": 900, "call_ids": json.dumps([sweep.id])}
+        stores.put_row(self._connection, "mc_event_loop_block", block)
 
     def _ask_model(self, stage: str, at: int) -> bool:
         """Returns whether it answered."""

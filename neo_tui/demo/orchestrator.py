@@ -22,8 +22,8 @@ class Orchestrator:
         self._booted_at = world.began - 6 * DAY
 
     def write_history(self) -> None:
-        boot = f"{iso(self._booted_at)} [INFO] [neo-memory-core] Server started on SSE transport\n"
-        stores.write_text(self._world.data / "logs" / f"mc-server-{iso(self._booted_at)[:10]}.log", boot)
+        self._log(self._booted_at, "Server started on SSE transport")
+        self._log(self._world.began - MINUTE, "This deployment is simulated")
         for days in range(5):
             self._write_backup(self._world.began - _BACKUP_AGE - days * DAY, rows=18_240 - 160 * days)
 
@@ -48,12 +48,16 @@ class Orchestrator:
         state = {"generatedAt": now, "services": containers}
         stores.write_json(self._world.data / "deployment-state" / "snapshot.json", state)
 
+    def _log(self, at: int, message: str) -> None:
+        path = self._world.data / "logs" / f"mc-server-{iso(at)[:10]}.log"
+        stores.write_text(path, f"{iso(at)} [INFO] [neo-memory-core] {message}\n")
+
     def _container(self, service: str, memory_percent: int) -> Json:
         run = {"status": "running", "health": "healthy", "startedAt": iso(self._booted_at)}
         return {
             "serviceKey": service,
             "status": "available",
-            "inspect": {"name": f"/neo-{service}-1", "restartCount": 0, "currentRun": run},
+            "inspect": {"name": f"/neo-demo-{service}-1", "restartCount": 0, "currentRun": run},
             "stats": {"memoryPercent": memory_percent, "memoryLimitBytes": 4 * _GIB, "cpuPercent": 3},
         }
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND
 from neo_tui.core.values import Json
-from neo_tui.demo import stores
+from neo_tui.demo import script, stores
 from neo_tui.demo.world import World
 from neo_tui.recording import CycleRecorder
 
@@ -16,16 +16,18 @@ class Rem:
     def __init__(self, world: World) -> None:
         self.last_cycle_started_at = world.began - 52 * MINUTE
         self._world = world
-        self._chroma = world.data / "chroma" / "unified" / "chroma.sqlite3"
         self._recorder = CycleRecorder(world.data / "rem-runs", retention_limit=0, clock=world.clock)
         self._pending = [world.new_id() for _ in range(8)]
         self._active_call = ExitStack()
 
     def write_history(self) -> None:
+        last_active: dict[str, int] = {}
         for back in range(_CYCLES, 0, -1):
             share = 0.15 + max(0, 12 - back) * 0.052 + self._world.chance.random() / 50
             sessions = [] if back == 17 else [self._world.new_id() for _ in range(_SESSIONS_PER_CYCLE)]
             self._write_cycle(self.last_cycle_started_at - back * HOUR, int(share * HOUR), sessions)
+            last_active |= dict.fromkeys(sessions, self.last_cycle_started_at - (back + 1) * HOUR)
+        self._write_digested(last_active)
         self._write_pipeline()
 
     def begin_model_call(self) -> None:
@@ -36,7 +38,9 @@ class Rem:
     def finish_cycle(self, now: int) -> None:
         self.close()
         started = self.last_cycle_started_at
-        self._write_cycle(started, now - started, self._pending[:_SESSIONS_PER_CYCLE])
+        sessions = self._pending[:_SESSIONS_PER_CYCLE]
+        self._write_cycle(started, now - started, sessions)
+        self._write_digested(dict.fromkeys(sessions, started - HOUR))
 
     def close(self) -> None:
         self._active_call.close()
@@ -51,7 +55,8 @@ class Rem:
                 if not sessions:
                     ready.fail("the provider did not answer")
             if not sessions:
-                return cycle.fail("provider-unreachable", "the provider did not answer")
+                cycle.fail("provider-unreachable", "the provider did not answer")
+                return
             steps = {"memorySessionIngest": 600, "triVector": length // len(sessions) - 21_000, "topology": 20_000}
             with cycle.phase("processUndigestedSessions"):
                 for session_id in sessions:
@@ -59,9 +64,17 @@ class Rem:
                         for name, duration in (steps | {"gapSession": 300}).items():
                             with session.phase(name):
                                 world.now += duration
-        stores.add_session_nodes(world.database, {session: world.chance.randint(1, 12) for session in sessions})
-        digested = [{"sessionId": session, "timestamp": started - HOUR, "graphDigested": True} for session in sessions]
-        return stores.put_summaries(self._chroma, digested)
+
+    def _write_digested(self, last_active: dict[str, int]) -> None:
+        world = self._world
+        edges = {session: (world.chance.randint(2, 14), world.chance.randint(3, 20)) for session in last_active}
+        stores.add_session_nodes(world.database, edges)
+        self._put_summaries(
+            [{"sessionId": session, "timestamp": at, "graphDigested": True} for session, at in last_active.items()]
+        )
+
+    def _put_summaries(self, summaries: list[Json]) -> None:
+        stores.put_in_chroma(self._world.chroma, script.SESSIONS, {each["sessionId"]: each for each in summaries})
 
     def _write_pipeline(self) -> None:
         world = self._world
@@ -69,7 +82,8 @@ class Rem:
             {"sessionId": session, "timestamp": world.began - (90 - 9 * index) * MINUTE}
             for index, session in enumerate(self._pending)
         ]
-        summaries.append({"sessionId": world.new_id(), "timestamp": world.began - DAY, "digestState": "undigestible"})
-        stores.put_summaries(self._chroma, summaries)
+        parked = {"digestState": "undigestible", "deferReason": "skip-over-band"}
+        summaries.append({"sessionId": world.new_id(), "timestamp": world.began - DAY, **parked})
+        self._put_summaries(summaries)
         conflicts = "".join(f"- Two plans overlap (Source Session: {world.new_id()})\n" for _ in range(2))
         stores.write_text(world.data / "handoff" / "sandman_handoff.md", f"# Handoff\n\n{conflicts}")

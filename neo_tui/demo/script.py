@@ -18,15 +18,16 @@ def _shape(*keys: str, **values: object) -> Json:
 
 
 TOOLS = {
-    "healthcheck": Tool(40, 5, _shape()),
-    "list_messages": Tool(180, 4, _shape(box="inbox", limit=20)),
-    "add_message": Tool(110, 2, _shape("body", "to")),
-    "add_memory": Tool(350, 3, _shape("prompt", "response")),
-    "query_raw_memories": Tool(900, 2, _shape("query", nResults=10)),
-    "query_recent_turns": Tool(480, 2, _shape(limit=10)),
-    "get_rem_pipeline_state": Tool(2400, 1, _shape()),
+    "healthcheck": Tool(40, 14, _shape()),
+    "list_messages": Tool(180, 12, _shape(box="inbox", limit=20)),
+    "add_message": Tool(110, 6, _shape("body", "to")),
+    "add_memory": Tool(350, 8, _shape("prompt", "response")),
+    "query_raw_memories": Tool(700, 6, _shape("query", nResults=10)),
+    "query_recent_turns": Tool(480, 6, _shape(limit=10)),
+    "get_rem_pipeline_state": Tool(1200, 1, _shape()),
 }
 TOOLS_THAT_EMBED = ("query_raw_memories", "add_memory")
+MEMORIES, SESSIONS = "neo-agent-memory", "neo-agent-sessions"
 CALLERS = ("builder-agent", "review-agent", "triage-agent")
 
 TASK_CADENCES = {"summary": 6 * HOUR, "kbSync": 12 * HOUR, "golden-path": 6 * HOUR, "primary-dev-sync": 12 * HOUR}

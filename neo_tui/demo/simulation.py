@@ -9,7 +9,7 @@ from pathlib import Path
 from neo_tui.config.locate import DEMO_LABEL_FILE, locate
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import NeoTuiError
-from neo_tui.core.times import HOUR
+from neo_tui.core.times import HOUR, MINUTE
 from neo_tui.demo import knowledge, script, stores
 from neo_tui.demo.memory_core import MemoryCore
 from neo_tui.demo.orchestrator import Orchestrator
@@ -73,6 +73,7 @@ class Demo:
         if live:
             self._rem.begin_model_call()
         else:
+            self._memory_core.abandon_a_call(world.began - 75 * MINUTE)
             self._repair.lose_another_row(world.began - HOUR)
             self.stop()
 
@@ -101,8 +102,8 @@ class Demo:
                 self._orchestrator.write_tasks(self._rem.last_cycle_started_at, cycle_is_running=False)
             case Story.ANOTHER_ROW_IS_LOST:
                 self._repair.lose_another_row(now)
-        if not memory_core.is_frozen:
-            memory_core.serve(now, is_retrying=Story.MODEL_FAILS <= second < Story.MODEL_RECOVERS + 10)
+        if second % 2 == 0 and not memory_core.is_frozen:
+            memory_core.serve(now, is_retrying=Story.MODEL_FAILS <= second < Story.MODEL_RECOVERS + 12)
         if second % 5 == 0:
             self._orchestrator.beat(now, memory_core_is_frozen=memory_core.is_frozen)
         if second % 7 == 0:

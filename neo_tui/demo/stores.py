@@ -34,8 +34,6 @@ _CHROMA = """
         id INTEGER, key TEXT, string_value TEXT, int_value INTEGER, float_value REAL, bool_value INTEGER,
         PRIMARY KEY (id, key));
     INSERT OR IGNORE INTO databases VALUES ('d', 'default_database');
-    INSERT OR IGNORE INTO collections VALUES ('c', 'neo-agent-sessions', 'd');
-    INSERT OR IGNORE INTO segments VALUES ('s', 'METADATA', 'c');
 """
 
 
@@ -66,37 +64,43 @@ def append_line(path: Path, document: Json) -> None:
 
 
 def put_row(connection: sqlite3.Connection, table: str, row: Json) -> None:
-    """A row with the same key is updated in place, as Neo completes a call."""
-    updates = ", ".join(f"{name} = :{name}" for name in row)
-    statement = (
-        f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)}) ON CONFLICT DO UPDATE SET {updates}"
-    )
-    connection.execute(statement, row)
+    connection.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
 
 
-def add_session_nodes(database: Path, entities: Mapping[str, int]) -> None:
+def add_session_nodes(database: Path, sessions: Mapping[str, tuple[int, int]]) -> None:
+    """Each session comes with the number of its memories, and of the entities that the model extracted."""
     with closing(connect(database, _GRAPH)) as connection, connection:
-        for session, count in entities.items():
+        for session, (memories, entities) in sessions.items():
             node = f"session:{session}"
             data = json.dumps({"id": node, "label": "SESSION"})
             connection.execute("INSERT OR REPLACE INTO Nodes VALUES (?, NULL, ?)", (node, data))
-            edges = [(f"{session}-{n}", f"memory:{session}-{n}", node) for n in range(count)]
-            connection.executemany("INSERT OR REPLACE INTO Edges VALUES (?, NULL, ?, ?, 'ORIGINATES_IN', '{}')", edges)
+            edges = [(f"memory:{session}-{n}", "ORIGINATES_IN") for n in range(memories)]
+            edges += [(f"concept:{session}-{n}", "DISCUSSED_IN") for n in range(entities)]
+            connection.executemany(
+                "INSERT OR REPLACE INTO Edges VALUES (?, NULL, ?, ?, ?, '{}')",
+                [(source, source, node, kind) for source, kind in edges],
+            )
 
 
-def put_summaries(chroma: Path, summaries: Sequence[Json]) -> None:
-    """Only the tables and columns of Chroma's file that the monitor reads."""
+def put_in_chroma(chroma: Path, collection: str, rows: Mapping[str, Json]) -> None:
+    """Each row is an id and its metadata. Only the tables and columns that the monitor reads are written."""
     with closing(connect(chroma, _CHROMA)) as connection, connection:
-        for summary in summaries:
+        connection.execute("INSERT OR IGNORE INTO collections VALUES (?, ?, 'd')", (collection, collection))
+        connection.execute("INSERT OR IGNORE INTO segments VALUES (?, 'METADATA', ?)", (collection, collection))
+        for row_id, metadata in rows.items():
             ((row,),) = connection.execute(
-                "INSERT INTO embeddings (segment_id, embedding_id) VALUES ('s', ?) "
-                "ON CONFLICT DO UPDATE SET segment_id = 's' RETURNING id",
-                (summary["sessionId"],),
+                "INSERT INTO embeddings (segment_id, embedding_id) VALUES (?, ?) "
+                "ON CONFLICT DO UPDATE SET segment_id = segment_id RETURNING id",
+                (collection, row_id),
             ).fetchall()
-            for key, value in summary.items():
+            for key, value in metadata.items():
                 column = {bool: "bool_value", int: "int_value", float: "float_value"}.get(type(value), "string_value")
                 statement = f"INSERT OR REPLACE INTO embedding_metadata (id, key, {column}) VALUES (?, ?, ?)"
                 connection.execute(statement, (row, key, value))
+
+
+def parking_name(collection: str) -> str:
+    return f"{collection}-parking-5d1c"
 
 
 def write_marker(path: Path, residue: Mapping[str, Sequence[Json]], now: int) -> None:
@@ -105,7 +109,7 @@ def write_marker(path: Path, residue: Mapping[str, Sequence[Json]], now: int) ->
         "targetName": "memory-core",
         "phase": PARTIAL_PROMOTED,
         "collectionName": main,
-        "parkingName": f"{main}-parking-5d1c",
+        "parkingName": parking_name(main),
         "sourceCount": 18_240,
         "loadedCount": 18_240 - len(rows),
         "unrecoverableCount": len(rows),

@@ -1,7 +1,6 @@
 """What every part of the demo shares."""
 
 import random
-import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,8 +25,14 @@ class World:
     def database(self) -> Path:
         return self.data / "sqlite" / "memory-core-graph.sqlite"
 
+    @property
+    def chroma(self) -> Path:
+        return self.data / "chroma" / "unified" / "chroma.sqlite3"
+
     def clock(self) -> int:
         return self.now
 
     def new_id(self) -> str:
-        return str(uuid.UUID(int=self.chance.getrandbits(128), version=4))
+        """It looks like a random UUID. The demo needs many, and this is quicker than the uuid module."""
+        digits = self.chance.randbytes(15).hex()
+        return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-a{digits[15:18]}-{digits[18:]}"

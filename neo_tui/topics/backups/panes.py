@@ -4,10 +4,11 @@ from neo_tui.core.screen import Page, Pane
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import byte_size
 from neo_tui.core.times import roughly, zoned
-from neo_tui.core.view.model import Column, LazyRows, Listing, Row, Span, Tone
-from neo_tui.core.view.parts import field, figure, muted, tone_of, trouble, when
+from neo_tui.core.view.model import Block, Column, LazyRows, Listing, Row, Span, Tone
+from neo_tui.core.view.parts import field, figure, muted, tone_of, when
 from neo_tui.topics.backups.source import BACKUPS
 from neo_tui.topics.backups.verdicts import JudgedBundle, judged_bundles, last_receipt, newest_usable
+from neo_tui.topics.health.parts import not_seen, source_notes
 
 _COLUMNS = (
     Column("Started"),
@@ -32,15 +33,21 @@ def _row(judged: JudgedBundle, now: int) -> Row:
 
 def backups_listing(snapshot: Snapshot) -> Listing:
     reading, now, usable = snapshot[BACKUPS], snapshot.now, newest_usable(snapshot)
-    notes, tone = trouble(reading, now), tone_of(snapshot, "backup.")
+    notes, tone = source_notes(now, reading), tone_of(snapshot, "backup.")
     if (receipt := last_receipt(snapshot)) and receipt.succeeded is False:
         notes.append(Span(f"The last attempt failed, {figure(receipt.finished_at, zoned).text}", Tone.WARNING))
     status = (
-        f"newest usable {roughly(now - usable[1])} old" if usable else "none usable" if reading.value else "not seen"
+        f"newest usable {roughly(now - usable[1])} old"
+        if usable
+        else "none usable"
+        if reading.value
+        else not_seen(reading).text
     )
     rows = LazyRows(judged_bundles(snapshot), lambda each: _row(each, now), lambda each: each.bundle.name)
     empty = muted("The folder holds no bundle") if reading.value else ""
-    return Listing("Backups", _COLUMNS, rows, notes, empty, Span(status, tone), tone)
+    return Listing(
+        "Backups", _COLUMNS, rows, notes, empty, Span(status, Tone.MUTED if tone is Tone.PLAIN else tone), tone
+    )
 
 
 def _bundle_page(snapshot: Snapshot, name: str) -> Page | None:
@@ -51,7 +58,7 @@ def _bundle_page(snapshot: Snapshot, name: str) -> Page | None:
         Row(part, (part, figure(bundle.rows.get(part)), figure(bundle.file_bytes.get(part), byte_size)))
         for part in _PART_ORDER
     ]
-    facts = [
+    facts: list[Block] = [
         field("State", _state(judged)),
         field("Ran", f"{zoned(bundle.started_at)} to {figure(bundle.completed_at, zoned).text}"),
         field("Folder", path),

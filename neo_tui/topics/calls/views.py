@@ -7,13 +7,14 @@ from neo_tui.core.screen import Destination, Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
 from neo_tui.core.times import MINUTE, elapsed, latency, roughly, zoned
-from neo_tui.core.view.model import Column, LazyRows, Listing, Row, Span, Tone
+from neo_tui.core.view.model import Cell, Column, LazyRows, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import Sparkline, field, figure, identifier, muted, tone_of, trouble, when
 from neo_tui.topics.calls.blocks_source import BLOCKS
 from neo_tui.topics.calls.model import CallLog, LoopBlock, SlowCall, ToolStats, UnfinishedCall
 from neo_tui.topics.calls.settings import SLOW_AFTER, WINDOW
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.calls.unfinished_rules import last_restart, overdue_calls
+from neo_tui.topics.investigation.source import CALL_HISTORY
 from neo_tui.topics.storage.pruned import pruned_note
 
 _UNFINISHED_COLUMNS = (
@@ -51,10 +52,19 @@ def _since_then(snapshot: Snapshot, log: CallLog, call: UnfinishedCall) -> Span:
     return Span("later calls finished", Tone.WARNING)
 
 
-def _stalled_first(calls: tuple[UnfinishedCall, ...], stalled: Sequence[UnfinishedCall]) -> Sequence[UnfinishedCall]:
-    """A call that stalls is listed even when it is older than the window."""
+def _stalled_first(
+    calls: tuple[UnfinishedCall, ...], stalled: Sequence[UnfinishedCall], suspect: str | None
+) -> Sequence[UnfinishedCall]:
+    """The suspect leads. A call that stalls is listed even when it is older than the window."""
     listed_first = set(stalled)
-    return (*stalled, *(call for call in calls if call not in listed_first))
+    ordered = (*stalled, *(call for call in calls if call not in listed_first))
+    return sorted(ordered, key=lambda call: call.call_id != suspect)
+
+
+def _suspect(snapshot: Snapshot) -> str | None:
+    """The id of the call that the Incidents screen blames for the stall under way."""
+    history = snapshot[CALL_HISTORY].value
+    return history.stall.suspect.call_id if history and history.stall and history.stall.suspect else None
 
 
 def unfinished_listing(snapshot: Snapshot, limit: int | None = None) -> Listing:
@@ -63,17 +73,21 @@ def unfinished_listing(snapshot: Snapshot, limit: int | None = None) -> Listing:
     if log is None:
         return Listing("Unfinished calls", notes=notes)
 
+    suspect = _suspect(snapshot)
+
     def row(call: UnfinishedCall) -> Row:
         state = figure(now - call.started_at, elapsed), _since_then(snapshot, log, call)
-        return Row(call.call_id, (call.tool, *state, when(call.started_at, now), identifier(call.call_id)))
+        tool = [Span(call.tool), Span(" suspect", Tone.CRITICAL)] if call.call_id == suspect else [Span(call.tool)]
+        return Row(call.call_id, (tool, *state, when(call.started_at, now), identifier(call.call_id)))
 
     stalled = overdue_calls(snapshot).stalled if snapshot.has(CALLS) else ()
-    calls = snapshot.memo(_stalled_first, log.unfinished, stalled)
+    calls = snapshot.memo(_stalled_first, log.unfinished, stalled, suspect)
     rows = LazyRows(calls[:limit], row, lambda call: call.call_id)
     status = "no call has finished"
     if log.last_finished_at is not None:
         quiet = now - log.last_finished_at
-        status = f"last finished {roughly(quiet)} ago" if quiet >= MINUTE else "calls are finishing"
+        has_paused = bool(stalled) or quiet >= min(MINUTE, snapshot.settings[SLOW_AFTER])
+        status = f"last finished {roughly(quiet)} ago" if has_paused else "calls are finishing"
     if older := len(log.older_unfinished) + len(log.unfinished) - len(calls):
         status = f"{older:,} older · {status}"
     tone = tone_of(snapshot, "calls.stalled", "calls.unfinished", "calls.crash-loop", "calls.silent")
@@ -102,7 +116,7 @@ def tools_listing(snapshot: Snapshot, limit: int | None = None) -> Listing:
 
     def row(tool: ToolStats) -> Row:
         tone = Tone.WARNING if tool.tool in troubled else Tone.PLAIN
-        cells = (
+        cells: tuple[Cell, ...] = (
             Span(tool.tool, tone),
             figure(tool.calls),
             figure(tool.failures, tone=tone if tool.failures else Tone.MUTED),
@@ -137,6 +151,13 @@ def _event_key(event: SlowCall | LoopBlock) -> str:
     return event.call_id if isinstance(event, SlowCall) else f"block-{event.ended_at}"
 
 
+def _newest_first(event: SlowCall | LoopBlock) -> tuple[int, bool]:
+    """A healthcheck that ended with another call was only held up by it."""
+    if isinstance(event, LoopBlock):
+        return -event.ended_at, False
+    return -event.completed_at, event.tool == "healthcheck"
+
+
 def blocks_in_window(snapshot: Snapshot) -> list[LoopBlock]:
     start = snapshot.now - snapshot.settings[WINDOW]
     return [block for block in snapshot[BLOCKS].shown or () if block.ended_at >= start]
@@ -152,7 +173,7 @@ def slow_listing(snapshot: Snapshot, limit: int | None = None) -> Listing:
         return _slow_row(event, now) if isinstance(event, SlowCall) else _block_row(event, now)
 
     events: list[SlowCall | LoopBlock] = [*log.slow[:limit], *blocks_in_window(snapshot)[:limit]]
-    events.sort(key=lambda event: -event[0])  # both kinds begin with their end
+    events.sort(key=_newest_first)
     empty = muted(f"No call took {roughly(snapshot.settings[SLOW_AFTER])} or more")
     status = muted(f"blocks: {blocks.detail or blocks.state}") if blocks.shown is None else ""
     rows = LazyRows(events, row, _event_key)

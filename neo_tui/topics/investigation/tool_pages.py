@@ -26,11 +26,17 @@ def tool_query(tool: str, callers: Callers | None = None) -> Query:
         start, settings = table.now - RANGES[-1], context.deployment.settings
         history = read_history(table, tool, start - BASELINE, settings, since=table.now - _FIRST_RANGE)
         events = _events(context, table, history, start)
-        is_old = history.step is not None and history.step.at < table.now - _FIRST_RANGE
-        length = RANGES[-1] if is_old else _FIRST_RANGE
-        return _Zoom(history, events, callers_of(context, callers), length, table.now + 1).page()
+        return _Zoom(history, events, callers_of(context, callers), _first_length(history), table.now + 1).page()
 
     return Query(tool, run)
+
+
+def _first_length(history: ToolHistory) -> int:
+    """A week, unless the step lies further back, or most of a week would be from before the log began."""
+    step_age = history.now - history.step.at if history.step else 0
+    if step_age > _FIRST_RANGE:
+        return RANGES[-1]
+    return DAY if history.now - history.log_start < 2 * DAY and step_age < DAY else _FIRST_RANGE
 
 
 def _events(context: Context, table: CallTable, history: ToolHistory, start: int) -> Events:

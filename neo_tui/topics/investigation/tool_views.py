@@ -1,6 +1,7 @@
 """A tool over time, as text and charts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from neo_tui.core.screen import Destination
@@ -33,6 +34,13 @@ def findings(history: ToolHistory, callers: Callers, most: int | None = None) ->
             lines.append(muted("No shape, caller, error or size sets the slow calls apart"))
     lines += difference_lines("slow", history.slow[:most], callers)
     return lines + difference_lines("failed", history.failed[:most], callers)
+
+
+def _usual_top(buckets: Sequence[Bucket]) -> float:
+    """A few stalls must not flatten the rest. A level that lasted for some buckets, or that holds now, always fits."""
+    known = [bucket.p95_ms for bucket in buckets if bucket.p95_ms is not None]
+    lasting = map(min, zip(known, known[1:], known[2:], strict=False))
+    return max(2 * percentile(sorted(known), 90), 1.5 * max(lasting, default=0), known[-1]) if known else 0
 
 
 def charts(
@@ -68,6 +76,6 @@ def charts(
     )
     totals = f"{counted(len(ranked), 'call')}, {sum(calls.failed):,} failed"
     return [
-        chart("Latency", speed, f"{percentiles} in {length}", latency),
+        replace(chart("Latency", speed, f"{percentiles} in {length}", latency), most_top=_usual_top(buckets)),
         chart(f"Calls per {roughly(size)}", rate, totals, "{:,.0f}".format),
     ]

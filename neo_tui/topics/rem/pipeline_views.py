@@ -7,7 +7,7 @@ from neo_tui.core.reading import Reading, State
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
 from neo_tui.core.times import HOUR, roughly
-from neo_tui.core.view.model import Cell, Chart, Line, Listing, Series, Span, Tone
+from neo_tui.core.view.model import Absence, Cell, Chart, Line, Listing, Series, Span, Stretch, Tone
 from neo_tui.core.view.parts import PRESENT_DAY, field, muted, tone_of
 from neo_tui.topics.rem.chroma_source import SUMMARIES
 from neo_tui.topics.rem.cycle_views import progress_line
@@ -151,6 +151,7 @@ def backlog_chart(snapshot: Snapshot) -> Chart | Listing:
         start,
         HOUR,
         snapshot.memo(_backlog_series, summaries, cycles, start),
+        stretches=[Stretch(0, cycles[-1].began_at // HOUR * HOUR, Absence.NOT_RECORDED)],
         status=muted(forecast.rates) if forecast else "",
         least_top=snapshot.settings[BATCH_LIMIT],
         tone=tone_of(snapshot, "rem.backlog"),

@@ -22,8 +22,8 @@ _COLUMNS = (
     Column("State", 8),
     Column("Last active", 11),
     Column("Extracted", numeric=True),
+    Column("Why", extra=True),
     Column("Memories", numeric=True, extra=True),
-    Column("Why"),
 )
 _TRY_COLUMNS = (
     Column("Started", 11),
@@ -79,10 +79,9 @@ def _rows(
         summary, state, why = listed
         edges = (nodes or {}).get(bare_session_id(key(listed)))
         none = figure(None) if nodes is None else Span("-", Tone.MUTED, -1)
-        counts = (figure(edges.extracted), figure(edges.from_memories)) if edges else (none, none)
-        return Row(
-            key(listed), (identifier(key(listed), Tone.PLAIN), state, when(summary.last_active_at, today), *counts, why)
-        )
+        extracted, memories = (figure(edges.extracted), figure(edges.from_memories)) if edges else (none, none)
+        cells = (state, when(summary.last_active_at, today), extracted, why, memories)
+        return Row(key(listed), (identifier(key(listed), Tone.PLAIN), *cells))
 
     if summaries is None:
         return LazyRows([(Summary(session, None), muted("has a node"), "") for session in nodes or ()], row, key)

@@ -1,17 +1,19 @@
 """Findings, and the sources behind them."""
 
+from collections import Counter
+from typing import Any
+
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.finding import Finding, Level
-from neo_tui.core.reading import State
+from neo_tui.core.reading import Reading, State
 from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted, listed, shorten
 from neo_tui.core.times import roughly, zoned
 from neo_tui.core.view.model import Block, Cell, Column, Line, Listing, Row, Span, Tone
-from neo_tui.core.view.parts import field, muted
+from neo_tui.core.view.parts import field, muted, tone_of
 
 _WORDS = {Level.CRITICAL: "CRIT", Level.WARNING: "WARN", Level.UNKNOWN: "UNKN", Level.INFO: "INFO"}
-_STATE_TONES = {State.OK: Tone.OK, State.UNREADABLE: Tone.CRITICAL, State.MISSING: Tone.WARNING}
 
 
 def level_word(level: Level) -> Span:
@@ -73,21 +75,33 @@ def not_seen_listing(snapshot: Snapshot) -> Listing:
     return Listing("Not seen", notes=notes or [muted("Every source was read")])
 
 
+def _state(reading: Reading[Any]) -> Span:
+    """Ranked by how much attention it needs. A source that is merely absent needs little."""
+    if reading.state is State.UNREADABLE:
+        return Span(reading.state, Tone.UNKNOWN, 3)
+    if reading.doubt or reading.problems:
+        return Span(reading.state, Tone.UNKNOWN if reading.doubt else Tone.WARNING, 2)
+    return Span(reading.state, Tone.PLAIN, 1) if reading.state is State.MISSING else Span(reading.state, Tone.MUTED, 0)
+
+
 def sources_listing(snapshot: Snapshot) -> Listing:
     rows = [
         Row(
             reading.name,
             (
                 reading.name,
-                Span(reading.state, _STATE_TONES.get(reading.state, Tone.MUTED)),
+                _state(reading),
                 "; ".join(filter(None, (reading.detail, reading.doubt, *reading.problems[:3]))),
                 muted(reading.path or ""),
             ),
         )
-        for reading in snapshot.readings.values()
+        for reading in sorted(snapshot.readings.values(), key=lambda reading: -(_state(reading).rank or 0))
     ]
+    states = Counter(reading.state for reading in snapshot.readings.values())
+    counts = (f"{states[state]} {state}" for state in (State.UNREADABLE, State.MISSING, State.OFF) if states[state])
+    status = muted(", ".join(counts) or ("" if snapshot.is_loading else "all were read"))
     columns = (Column("Source", 13), Column("State", 10), Column("Detail"), Column("Path", needs=100, keeps_end=True))
-    return Listing("Sources", columns, rows)
+    return Listing("Sources", columns, rows, status=status, tone=tone_of(snapshot, "source."))
 
 
 def source_page(snapshot: Snapshot, name: str) -> Page:

@@ -70,7 +70,7 @@ def _database_files(path: Path) -> FolderSize:
     for suffix in ("", "-wal", "-shm"):
         with contextlib.suppress(FileNotFoundError):
             total += os.path.getsize(f"{real}{suffix}")
-    return FolderSize(DATABASE, str(real), total)
+    return FolderSize(DATABASE, str(real if path.is_symlink() else path), total)
 
 
 class _FoldersReader(Reader[tuple[FolderSize, ...]]):

@@ -1,13 +1,13 @@
 """Chroma's collections, for the Health screen."""
 
-from neo_tui.core.reading import State
 from neo_tui.core.screen import Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.source import Source
 from neo_tui.core.text import counted
 from neo_tui.core.times import zoned
 from neo_tui.core.view.model import Block, Column, LazyRows, Line, Listing, Row, Span, Tone
-from neo_tui.core.view.parts import PRESENT_DAY, field, figure, muted, tone_of, trouble
+from neo_tui.core.view.parts import PRESENT_DAY, field, figure, muted, tone_of
+from neo_tui.topics.health.parts import not_seen, source_notes
 from neo_tui.topics.store.collections_source import COLLECTIONS
 from neo_tui.topics.store.fence_sources import FREEZES, QUARANTINES, Fences
 from neo_tui.topics.store.model import Collection, Fence
@@ -60,10 +60,7 @@ def _row(snapshot: Snapshot, name: str, collection: Collection | None) -> Row:
 
 def collections_listing(snapshot: Snapshot) -> Listing:
     collections, reading = _by_name(snapshot), snapshot[COLLECTIONS]
-    notes = trouble(reading, snapshot.now)
-    for source in (QUARANTINES, FREEZES):
-        if snapshot[source].state is State.UNREADABLE:
-            notes += trouble(snapshot[source], snapshot.now)
+    notes = source_notes(snapshot.now, *(snapshot[source] for source in STORE_SOURCES))
     served = [collection for collection in reading.value or () if not collection.leftover]
     status: Line = [muted(counted(sum(collection.rows for collection in served), "row"))] if served else []
     if any(collection.missing_vectors is None for collection in served):
@@ -71,8 +68,9 @@ def collections_listing(snapshot: Snapshot) -> Listing:
     if snapshot.is_past and status:
         status = [PRESENT_DAY, Span(" "), *status]
     rows = LazyRows(list(collections), lambda name: _row(snapshot, name, collections[name]), str)
-    empty = "" if reading.value is None else muted("Chroma has no collection")
-    return Listing("Collections", _COLUMNS, rows, notes, empty, status, tone_of(snapshot, "store."))
+    if not status and not reading.value:
+        status = [not_seen(reading) if reading.value is None else muted("Chroma has none")]
+    return Listing("Collections", _COLUMNS, rows, notes, status=status, tone=tone_of(snapshot, "store."))
 
 
 def _vectors(collection: Collection) -> Span:

@@ -44,14 +44,13 @@ def tenants_listing(snapshot: Snapshot) -> Listing:
         status = (
             not_seen(snapshot[TENANT_SYNC])
             if known is None
-            else muted(counted(len(known), "repository", "repositories"))
+            else muted(counted(len(known), "repository", "repositories") if known else "no repository")
         )
     return Listing(
         "Tenant sync",
         _COLUMNS,
         LazyRows(known or (), row, key=lambda repository: repository.identity),
         source_notes(snapshot.now, snapshot[TENANT_SYNC]),
-        empty=muted("The orchestrator's folder was not seen" if known is None else "No tenant repository is synced"),
         status=status,
         tone=tone_of(findings),
     )

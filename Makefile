@@ -12,6 +12,7 @@ $(BIN)/python:
 
 .venv/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --root-user-action=ignore --editable '.[mcp,embeddings,notify]'
+	$(BIN)/python -m compileall -q neo_tui
 	touch $@
 
 .venv/.dev: .venv/.installed

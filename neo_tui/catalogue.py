@@ -5,10 +5,11 @@ declares: `rules.py` and `cycle_rules.py` hold rules. Only the modules that a co
 """
 
 import importlib
-import pkgutil
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -43,13 +44,13 @@ class Catalogue:
     def _module_names(self) -> list[tuple[str, bool]]:
         """Each module's name, and whether it is a whole topic by itself."""
         names = []
-        for topic in pkgutil.iter_modules(self._package.__path__, f"{self._package.__name__}."):
-            if topic.ispkg:
-                folders = importlib.import_module(topic.name).__path__
-                names += [(module.name, False) for module in pkgutil.iter_modules(folders, f"{topic.name}.")]
-            else:
-                names.append((topic.name, True))
-        return names
+        for root in self._package.__path__:  # pkgutil would take ten times as long
+            for folder, subfolders, files in os.walk(root):
+                subfolders[:] = [name for name in subfolders if name != "__pycache__"]
+                parts = Path(folder).relative_to(root).parts
+                modules = [file.removesuffix(".py") for file in files if file.endswith(".py") and file != "__init__.py"]
+                names += [(".".join([self._package.__name__, *parts, module]), not parts) for module in modules]
+        return sorted(names)
 
     def _declared(self, kind: type[Declaration], *endings: str) -> list[Declaration]:
         """The module-level values of that kind, also those in a tuple, in the modules whose names end so."""

@@ -1,8 +1,8 @@
 """The `neo-tui` command. Subcommands are built only until the one that was asked for turns up."""
 
+import gc
 import importlib
 import os
-import pkgutil
 import sys
 from collections.abc import Iterator, Sequence
 from typing import NoReturn
@@ -31,6 +31,8 @@ def _all_commands() -> Iterator[click.Command]:
     from neo_tui.cli.acting import action_commands
 
     yield from action_commands()
+    import pkgutil
+
     for module in pkgutil.iter_modules(__path__):
         yield from _commands_in(module.name)
 
@@ -40,8 +42,12 @@ class _Commands(click.Group):
         return sorted(command.name or "" for command in _all_commands())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        commands = _commands_in("monitoring") if cmd_name in _MONITOR_COMMANDS else _all_commands()
-        return next((command for command in commands if command.name == cmd_name), None)
+        gc.disable()  # imports make objects that live for ever, so collecting among them is time lost
+        try:
+            commands = _commands_in("monitoring") if cmd_name in _MONITOR_COMMANDS else _all_commands()
+            return next((command for command in commands if command.name == cmd_name), None)
+        finally:
+            gc.enable()
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -15,7 +15,8 @@ Sources = Collection[Source[Any]]
 Watched = Mapping[Source[Any], Iterable[Path]]
 
 _MOST_SUBFOLDERS = 20
-_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.012, 0.5
+_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.012, 0.35
+_QUIET_MS = 170
 _STOP_CHECK_MS = 5000
 
 
@@ -23,7 +24,7 @@ class FileEvents:
     """Tells which sources' files have changed.
 
     It pauses after each batch of events, and for longer while they keep coming. The kernel folds what happens
-    meanwhile into one event, so a single commit is heard at once, and 200 a second cost little more than two.
+    meanwhile into one event, so a single commit is heard at once, and 200 a second cost no more than three.
     """
 
     def __init__(self, paths: Watched, on_change: Callable[[Sources], None]) -> None:
@@ -65,7 +66,7 @@ class FileEvents:
 
             listeners, pause = watch_folders(), _SHORTEST_PAUSE_SECONDS
             while not self._stopping.wait(pause):
-                if events := inotify.read(timeout=0):
+                if events := inotify.read(timeout=_QUIET_MS):
                     pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
                 else:
                     events, pause = inotify.read(timeout=_STOP_CHECK_MS), _SHORTEST_PAUSE_SECONDS

@@ -29,7 +29,7 @@ SCHEDULES = {
     Pace.SLOW: Schedule(30),
 }
 _SECOND_LOOKS = (0.004, 0.008, 0.016, 0.032, 0.064, 0.128)
-_LONGEST_EVENT_LAG = 2
+_LONGEST_EVENT_LAG = 0.45
 
 
 class Pacer:
@@ -51,6 +51,11 @@ class Pacer:
         self._announced_at, self._events_are_silent = time.monotonic(), False
         self._woken.set()
 
+    @property
+    def _next_event(self) -> float:
+        """Seconds within which another event comes, if the writer is still busy."""
+        return self._announced_at + _LONGEST_EVENT_LAG - time.monotonic()
+
     def hurry(self) -> None:
         """End the wait now."""
         self._hurried.set()
@@ -58,8 +63,8 @@ class Pacer:
 
     def note_change(self) -> None:
         """A read has found something new."""
-        lag = _LONGEST_EVENT_LAG + self._schedule.delay + self._schedule.longest_rest
-        self._events_are_silent = time.monotonic() - self._announced_at > lag
+        longest_wait = self._schedule.delay + self._schedule.longest_rest + 1
+        self._events_are_silent = time.monotonic() - self._announced_at > longest_wait
 
     def wait(self, cpu_seconds: float, *, is_watched: bool, tick: float, has_ticked: Callable[[], bool]) -> None:
         """`cpu_seconds` is what the last read cost. Even a source that looks current is read once `has_ticked`."""
@@ -67,7 +72,8 @@ class Pacer:
         if rest := min(cpu_seconds * schedule.rest_factor, schedule.longest_rest):
             self._hurried.wait(rest)
         quiet = schedule.quiet_interval if is_watched and not self._events_are_silent else None
-        while not self._woken.wait(until_next(max(quiet, tick) if quiet else schedule.interval)):
+        # While events keep coming, their reads move the clock on, and the timer need not add its own.
+        while not self._woken.wait(max(until_next(max(quiet, tick) if quiet else schedule.interval), self._next_event)):
             if has_ticked() or not self._looks_current():
                 return
         if schedule.delay:

@@ -139,6 +139,10 @@ class _ToolCalls(_Calls):
         )
 
 
+def _busiest_first(stats: ToolStats) -> tuple[int, str]:
+    return -stats.calls, stats.tool
+
+
 class CallWindow:
     """The finished calls that started in the window, overall and by tool."""
 
@@ -147,6 +151,10 @@ class CallWindow:
         self._tools: defaultdict[str, _ToolCalls] = defaultdict(_ToolCalls)
         self._stats: dict[str, ToolStats] = {}
         self._stats_edges = range(0)
+        self._ranking: list[ToolStats] = []
+        """The values of `_stats`, busiest first. It is kept in order, so that a call costs no sort of every tool."""
+        self._changed_tools: set[str] = set()
+        self._refused_tools: set[str] = set()
         self._sorted_stats: tuple[ToolStats, ...] | None = None
         self._buckets: dict[int, tuple[int, int, int | None]] = {}
         """The calls, failures and p95 of each bucket that has not changed since it was worked out, by its start."""
@@ -173,9 +181,10 @@ class CallWindow:
                 failed.append(start)
                 if ending == REFUSED:
                     self._tools[tool].refused.add([start])
+                    self._refused_tools.add(tool)
         for tool, columns in by_tool.items():
             self._tools[tool].add(*columns)
-            self._stats.pop(tool, None)
+        self._changed_tools.update(by_tool)
         all_failed = [start for _, _, failed in by_tool.values() for start in failed]
         self._all.add([call[0] for call in calls], [call[2] for call in calls], all_failed)
         self._forget_buckets(calls[0][0], calls[-1][0])
@@ -186,10 +195,11 @@ class CallWindow:
         self._forget_buckets(0, floor)
         self._all.expire(floor)
         for tool in [tool for tool, calls in self._tools.items() if calls.starts[0] < floor]:
-            self._stats.pop(tool, None)
+            self._changed_tools.add(tool)
             self._tools[tool].expire(floor)
             if not self._tools[tool].starts:
                 del self._tools[tool]
+                self._refused_tools.discard(tool)
 
     def _forget_buckets(self, first: int, last: int) -> None:
         self._rate = self._sorted_stats = None
@@ -207,11 +217,16 @@ class CallWindow:
     def tools(self, now: int, window_ms: int) -> tuple[ToolStats, ...]:
         """The busiest first."""
         if (edges := _edges(now, window_ms, ACTIVITY_BUCKETS)) != self._stats_edges:
-            self._stats, self._stats_edges, self._sorted_stats = {}, edges, None
+            self._stats, self._ranking, self._stats_edges, self._sorted_stats = {}, [], edges, None
+            self._changed_tools = set(self._tools)
         if self._sorted_stats is None:
-            for tool in self._tools.keys() - self._stats.keys():
-                self._stats[tool] = self._tools[tool].stats(tool, edges)
-            self._sorted_stats = tuple(sorted(self._stats.values(), key=lambda tool: (-tool.calls, tool.tool)))
+            for tool in self._changed_tools:
+                if old := self._stats.pop(tool, None):
+                    del self._ranking[bisect_left(self._ranking, _busiest_first(old), key=_busiest_first)]
+                if tool in self._tools:
+                    self._stats[tool] = self._tools[tool].stats(tool, edges)
+                    insort(self._ranking, self._stats[tool], key=_busiest_first)
+            self._changed_tools, self._sorted_stats = set(), tuple(self._ranking)
         return self._sorted_stats
 
     def tallies_since(self, start: int) -> dict[str, Tally]:
@@ -237,7 +252,8 @@ class CallWindow:
     def refused(self) -> tuple[RefusedTool, ...]:
         """The tools of which the health gate refused any of the last five calls."""
         found = []
-        for tool, calls in self._tools.items() if self._all.failed.values else ():
+        for tool in self._refused_tools:
+            calls = self._tools[tool]
             if refusals := calls.refused.values:
                 last = calls.starts[-_LAST_CALLS:]
                 if count := min(len(last), _count_since(refusals, last[0])):

@@ -1,49 +1,99 @@
 """The docs say what the code does."""
 
+import json
 import re
 import runpy
+import shlex
+import tomllib
 
+import click
 import pytest
+import yaml
 
+from docs import reference
 from neo_tui.cli import cli as program
-from neo_tui.config.layers import read_config
-from neo_tui.core.kinds import ALL_OPTIONS
+from neo_tui.config.file import read_config
+from tests.support.docs import DOCS, examples, prose
 from tests.support.tools import REPOSITORY
 
-DOCS = REPOSITORY / "docs"
+PAGES = [REPOSITORY / "README.md", *sorted(DOCS.rglob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
 
 
-def examples(page, language):
-    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+def test_the_reference_is_up_to_date():
+    """`make docs` writes it."""
+    assert {path: path.read_text() for path in reference.FOLDER.iterdir()} == reference.pages()
 
 
-def test_every_option_command_and_finding_is_documented():
-    rules = "".join(path.read_text() for path in (REPOSITORY / "neo_tui/core/findings").glob("*.py"))
-    codes = set(re.findall(r'"((?:calls|rem|residue|repair|storage|kb|source)\.[a-z-]+)"', rules))
-    assert len(codes) == 23
-    keys = [option.key for option in ALL_OPTIONS if option.key and "." in option.key]
-    variables = [option.variable for option in ALL_OPTIONS if option.variable]
-    for page, names in (
-        ("configuration.md", keys + variables),
-        ("commands.md", program.commands),
-        ("runbook.md", codes),
-    ):
-        text = (DOCS / page).read_text()
-        assert [name for name in names if f"`{name}" not in text] == []
+def links(page):
+    """Each link within the repository, as the file and the anchor to which it leads."""
+    for target, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)(?:#([^)\s]+))?\)", prose(page)):
+        yield (page.parent / target).resolve() if target else page, anchor
 
 
-@pytest.mark.parametrize("page", [REPOSITORY / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall("^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
-        headings = re.findall("^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+    assert [path for path, _ in links(page) if not path.exists()] == []
+    assert [(path.name, anchor) for path, anchor in links(page) if anchor and anchor not in anchors(path)] == []
 
 
-def test_the_examples_run(tmp_path, cli):
-    for example in examples("recording.md", "python"):
+def test_the_recording_examples_run(tmp_path, cli):
+    for example in examples(DOCS / "recording.md", "python"):
         (tmp_path / "example.py").write_text(example)
         runpy.run_path("example.py")
     sources = ("--db", "calls.sqlite", "--runs", "rem-runs", "--json")
-    assert (cli("calls", *sources).json["totalCalls"], len(cli("rem", *sources).json["recentCycles"])) == (2, 1)
-    (tmp_path / "config.toml").write_text(*examples("configuration.md", "toml"))
-    assert read_config(tmp_path / "config.toml")["slow_after_ms"] == 90_000
+    assert cli("calls", *sources).json["totalCalls"] == 2
+    assert len(cli("rem", *sources).json["recentCycles"]) == 1
+
+
+def all_examples(language, pages=PAGES):
+    return [pytest.param(example, id=page.name) for page in pages for example in examples(page, language)]
+
+
+# The example topic's setting exists only once that topic does, and test_extending.py reads its config file.
+@pytest.mark.parametrize("example", all_examples("toml", [page for page in PAGES if page.name != "extending.md"]))
+def test_the_config_files_are_accepted(tmp_path, example):
+    (tmp_path / "config.toml").write_text(example)
+    read = {key.partition(".")[0] for key in read_config(tmp_path / "config.toml")}
+    assert read == tomllib.loads(example).keys() - {"version"}
+
+
+@pytest.mark.parametrize("example", all_examples("yaml"))
+def test_the_yaml_examples_parse(example):
+    assert isinstance(yaml.safe_load(example), dict | list)
+
+
+def test_the_mcp_clients_config_starts_the_server():
+    servers = json.loads(examples(DOCS / "mcp.md", "json")[0])["mcpServers"].values()
+    assert {tuple(unknown_words(each["args"][each["args"].index("mcp") :])) for each in servers} == {()}
+
+
+def unknown_words(arguments):
+    """The command or the flags that the program does not have."""
+    commands = dict(reference.leaf_commands(program))
+    flags = [word.partition("=")[0] for word in arguments if word.startswith("--")]
+    named = (name for name in commands if f" {name} " in f" {' '.join(arguments)} ")
+    name = min(named, key=lambda name: arguments.index(name.split()[0]), default="watch")
+    if arguments and not arguments[0].startswith("-") and arguments[0] != name.split()[0]:
+        return arguments[:1]
+    parameters = commands[name].get_params(click.Context(commands[name]))
+    known = {"--version", *(flag for each in parameters for flag in (*each.opts, *each.secondary_opts))}
+    return [flag for flag in flags if flag not in known]
+
+
+@pytest.mark.parametrize(("line", "unknown"), [("stauts", ["stauts"]), ("status --keep 1", ["--keep"])])
+def test_a_mistyped_command_would_be_noticed(line, unknown):
+    assert unknown_words(line.split()) == unknown
+
+
+def test_the_commands_in_the_examples_exist_with_their_flags():
+    blocks = [each for page in PAGES if page.name != "extending.md" for each in examples(page, "(?:sh|bash|console)")]
+    lines = re.findall(r"^(?:\$ )?(?:\.venv/bin/)?neo-tui\b([^|>&;\n\\]*)", "".join(blocks), re.MULTILINE)
+    assert lines
+    assert {line: words for line in lines if (words := unknown_words(shlex.split(line, comments=True)))} == {}

@@ -52,6 +52,11 @@ class Report:
     def shape(self) -> Any:
         return get_args(get_type_hints(self.answer, include_extras=True)["return"])[0]
 
+    @property
+    def tool_help(self) -> str:
+        """The help without its closing sentence on exit codes, which a tool does not have."""
+        return summary_of(self.answer).partition(" Exits ")[0]
+
 
 def report(
     command: str | None,

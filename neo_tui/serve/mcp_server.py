@@ -18,7 +18,7 @@ from neo_tui.catalogue import CATALOGUE
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import NeoTuiError, explain
 from neo_tui.core.field import Field
-from neo_tui.core.report import Report, portable, summary_of
+from neo_tui.core.report import Report, portable
 from neo_tui.core.text import clean
 from neo_tui.core.times import END_OF_TIME
 from neo_tui.services.context import open_job
@@ -83,5 +83,5 @@ def build_server(deployment: Deployment) -> MCPServer:
     for report in CATALOGUE.reports:
         if report.tool:
             tool = _tool(deployment, report)
-            server.add_tool(tool, report.tool, description=summary_of(report.answer), annotations=annotations)
+            server.add_tool(tool, report.tool, description=report.tool_help, annotations=annotations)
     return server

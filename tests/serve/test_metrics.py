@@ -3,10 +3,18 @@ import subprocess
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.core.times import HOUR, MINUTE
 from neo_tui.io.clock import wall_clock
-from neo_tui.serve.samples import HELP
+from neo_tui.topics.silences.actions import SILENCE
+from tests.support.actions import act
+from tests.support.everything import fill
 from tests.support.neo import NOON, NOW
+from tests.support.operations import task
 from tests.support.tools import NEO_TUI, REPOSITORY, eventually, fetch
+
+NAMES = {metric.name for metric in CATALOGUE.metrics}
+UUID = "[0-9a-f]{8}-[0-9a-f]{4}"
 
 
 def series(text):
@@ -32,12 +40,29 @@ def test_the_current_sample(sample, cli):
     }
     found = series(text)
     assert {key: found[key] for key in expected} == expected
-    assert {key[0] for key in found} == set(HELP)
-    assert not re.search("[0-9a-f]{8}-[0-9a-f]{4}", text)
+    assert not re.search(UUID, text)
 
 
-def test_unknown_is_absent_and_not_zero(sample, cli):
-    sample("neo-13.1")
+def test_every_metric_is_given_once_there_is_something_to_measure(neo, cli):
+    fill(neo)
+    task(neo, "dream", NOW - MINUTE, succeeded=NOW - HOUR, running=True)
+    act(neo, SILENCE, code="provider.failing")
+    neo.sql("CREATE TABLE IF NOT EXISTS max_seq_id (segment_id, seq_id)", db=neo.chroma)
+    neo.sql("INSERT INTO segments (id, scope, collection) SELECT 'index', 'VECTOR', id FROM collections", db=neo.chroma)
+    given = {key[0] for key in series(cli("metrics", "--at", NOON).out)}
+    assert NAMES - given == set()
+
+
+def test_no_label_holds_an_id(neo, cli):
+    fill(neo)
+    assert not re.search(UUID, cli("metrics", "--at", NOON).out)
+
+
+def test_unknown_is_absent_and_not_zero(neo, cli):
+    neo.shape = "13.1"
+    neo.db.unlink()
+    neo.create_database()
+    neo.call(NOW - 1000)
     found = series(cli("metrics", "--at", NOON, "--runs", "nowhere", "--chroma", "off").out)
     assert found["neo_source_up", "runs"] == 0
     assert ("neo_source_up", "chroma") not in found
@@ -71,4 +96,4 @@ def test_serving_on_loopback_follows_the_deployment(neo, cli):
 
 
 def test_every_metric_is_documented():
-    assert set(re.findall(r"`(neo_\w+)", (REPOSITORY / "docs/prometheus.md").read_text())) >= set(HELP)
+    assert set(re.findall(r"`(neo_\w+)", (REPOSITORY / "docs/reference/metrics.md").read_text())) == NAMES

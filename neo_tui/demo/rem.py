@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND
 from neo_tui.core.values import Json
-from neo_tui.demo import script, stores
+from neo_tui.demo import stores
 from neo_tui.demo.world import World
 from neo_tui.recording import CycleRecorder
 
@@ -67,14 +67,11 @@ class Rem:
 
     def _write_digested(self, last_active: dict[str, int]) -> None:
         world = self._world
-        edges = {session: (world.chance.randint(2, 14), world.chance.randint(3, 20)) for session in last_active}
-        stores.add_session_nodes(world.database, edges)
-        self._put_summaries(
-            [{"sessionId": session, "timestamp": at, "graphDigested": True} for session, at in last_active.items()]
-        )
-
-    def _put_summaries(self, summaries: list[Json]) -> None:
-        stores.put_in_chroma(self._world.chroma, script.SESSIONS, {each["sessionId"]: each for each in summaries})
+        memories = {session: world.chance.randint(2, 14) for session in last_active}
+        extracted = {session: world.chance.randint(3, 20) for session in last_active}
+        stores.add_session_nodes(world.database, memories, extracted)
+        digested = [{"sessionId": each, "timestamp": at, "graphDigested": True} for each, at in last_active.items()]
+        stores.put_summaries(world.chroma, digested)
 
     def _write_pipeline(self) -> None:
         world = self._world
@@ -84,6 +81,6 @@ class Rem:
         ]
         parked = {"digestState": "undigestible", "deferReason": "skip-over-band"}
         summaries.append({"sessionId": world.new_id(), "timestamp": world.began - DAY, **parked})
-        self._put_summaries(summaries)
+        stores.put_summaries(world.chroma, summaries)
         conflicts = "".join(f"- Two plans overlap (Source Session: {world.new_id()})\n" for _ in range(2))
         stores.write_text(world.data / "handoff" / "sandman_handoff.md", f"# Handoff\n\n{conflicts}")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from neo_tui.core.times import iso
 from neo_tui.core.values import Json
+from neo_tui.demo.script import SESSIONS
 from neo_tui.topics.residue.markers import PARTIAL_PROMOTED
 
 _GRAPH = """
@@ -67,15 +68,15 @@ def put_row(connection: sqlite3.Connection, table: str, row: Json) -> None:
     connection.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
 
 
-def add_session_nodes(database: Path, sessions: Mapping[str, tuple[int, int]]) -> None:
-    """Each session comes with the number of its memories, and of the entities that the model extracted."""
+def add_session_nodes(database: Path, sessions: Mapping[str, int], extracted: Mapping[str, int] = {}) -> None:
+    """Each session comes with the number of its memories. `extracted` counts the entities that the model found."""
     with closing(connect(database, _GRAPH)) as connection, connection:
-        for session, (memories, entities) in sessions.items():
+        for session, memories in sessions.items():
             node = f"session:{session}"
             data = json.dumps({"id": node, "label": "SESSION"})
             connection.execute("INSERT OR REPLACE INTO Nodes VALUES (?, NULL, ?)", (node, data))
             edges = [(f"memory:{session}-{n}", "ORIGINATES_IN") for n in range(memories)]
-            edges += [(f"concept:{session}-{n}", "DISCUSSED_IN") for n in range(entities)]
+            edges += [(f"concept:{session}-{n}", "DISCUSSED_IN") for n in range(extracted.get(session, 0))]
             connection.executemany(
                 "INSERT OR REPLACE INTO Edges VALUES (?, NULL, ?, ?, ?, '{}')",
                 [(source, source, node, kind) for source, kind in edges],
@@ -97,6 +98,10 @@ def put_in_chroma(chroma: Path, collection: str, rows: Mapping[str, Json]) -> No
                 column = {bool: "bool_value", int: "int_value", float: "float_value"}.get(type(value), "string_value")
                 statement = f"INSERT OR REPLACE INTO embedding_metadata (id, key, {column}) VALUES (?, ?, ?)"
                 connection.execute(statement, (row, key, value))
+
+
+def put_summaries(chroma: Path, summaries: Sequence[Json]) -> None:
+    put_in_chroma(chroma, SESSIONS, {summary["sessionId"]: summary for summary in summaries})
 
 
 def parking_name(collection: str) -> str:

@@ -1,17 +1,28 @@
-"""Synthetic deployments at the usual size and at ten times."""
+"""Healthy synthetic deployments, at the usual size and at ten times.
+
+A deployment is built once. Each later use adds what Neo would have written since, so it can be used for days.
+"""
 
 import json
+import os
 import random
-import sqlite3
-from contextlib import closing
+import shutil
+import threading
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from neo_tui.core.times import DAY, HOUR, MINUTE
+from benchmarks import filling
+from neo_tui.core.text import MIB
+from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND
 from neo_tui.io.clock import wall_clock
-from neo_tui.recording import schema
+from tests.support import backups, operations
 from tests.support.neo import Neo, lost
 
-TOOLS = 24
+_HEARTBEAT_SECONDS = 10
+_BEATS_FOR_A_SNAPSHOT = 3
+_SERVERS = ("mc-server", "kb-server")
+_TASKS = {"dream": HOUR, "summary": HOUR, "kbSync": HOUR, "backup": DAY}
+_CAUGHT_UP = "caught-up.json"
 
 
 class Size(NamedTuple):
@@ -21,59 +32,122 @@ class Size(NamedTuple):
     nodes: int
     summaries: int
     runs: int
+    memories: int
+    model_calls: int
+    bundles: int
+    vectors: int
+    log_bytes: int
 
 
-USUAL = Size("usual size", 630_000, 21_000, 240_000, 2_600, 200)
-TEN_TIMES = Size("ten times", 2_100_000, 210_000, 2_400_000, 26_000, 2_000)
-
-_NUMBERS = "WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {})"
-_UUID = "lower(hex(randomblob(18)))"
+USUAL = Size("usual size", 630_000, 21_000, 240_000, 2_600, 200, 30_000, 240_000, 30, 50_000, 100 * MIB)
+TEN_TIMES = Size("ten times", 2_100_000, *(10 * count for count in USUAL[2:]))
 
 
-def _fill_database(neo, size, now):
-    with closing(sqlite3.connect(neo.db, isolation_level=None)) as connection:
-        create_calls, *index_calls = schema.CALLS.statements
-        start = f"{now - 7 * MINUTE} - ({size.calls} - n) * {DAY} / {size.calls_a_day}"
-        connection.executescript(f"""
-            PRAGMA journal_mode = OFF; PRAGMA cache_size = -1000000;
-            DROP TABLE mc_tool_call_log; {create_calls};
-            {_NUMBERS.format(size.calls)}
-            INSERT INTO mc_tool_call_log (id, agent_id, session_id, sequence_id, timestamp, tool, success,
-                                          duration_ms, completed_at, args_bytes, result_bytes)
-            SELECT {_UUID}, 'agent', 'session-' || (n / 300), {_UUID} || {_UUID}, {start}, 'tool_' || (n * 7 % {TOOLS}),
-                   n % 41 > 0, n * 7919 % 4000, {start} + n * 7919 % 4000, 200, 2000 FROM numbers;
-            {";".join([*index_calls, *schema.QUERIES.statements])};
-            {_NUMBERS.format(size.nodes - size.summaries)}
-            INSERT INTO Nodes SELECT 'memory:' || {_UUID}, NULL,
-                json_object('label', 'MEMORY', 'properties', json_object('name', hex(randomblob(60)))) FROM numbers;
-            {_NUMBERS.format(size.summaries)}
-            INSERT INTO Nodes SELECT 'session:digested-' || n, NULL, '{{"label": "SESSION"}}' FROM numbers;
-            {_NUMBERS.format(size.nodes)}
-            INSERT INTO Edges SELECT printf('%012d', n), NULL, 'memory', 'session:digested-' || (n % {size.summaries}),
-                'ORIGINATES_IN', '{{}}' FROM numbers;
-            {_NUMBERS.format(size.summaries)}
-            INSERT INTO kb_query_log SELECT {_UUID}, 'agent', NULL, 's', {now - HOUR} - n * 60000, 'query_documents',
-                'How does feature ' || (n % (n / 5 + 1)) || ' work?', '{{}}', hex(randomblob(1000)), 1, 9 FROM numbers;
-            PRAGMA journal_mode = WAL;
-        """)
+class Deployment(Neo):
+    """One that may exist already, and whose present is the wall clock's."""
+
+    def create_database(self):
+        if not self.db.exists():
+            super().create_database()
+
+    def context(self, operator="ops", now=None, **flags):
+        return super().context(operator, now or wall_clock(), **flags)
 
 
-def build(folder, size):
-    """With ten sessions in each cycle, and two unfinished calls."""
-    neo, now, chance = Neo(folder), wall_clock(), random.Random(1)
-    _fill_database(neo, size, now)
-    neo.call(now - 75 * MINUTE, "abandoned_call", None)
-    neo.call(now - 6 * MINUTE, "wedged_call", None)
-    neo.summaries(size.summaries - 20, "digested", graphDigested=True)
-    neo.summaries(20, "pending", at=now)
-    neo.marker(lost(4))
-    neo.concepts(*((f"c{n}", f"Concept {n}", f"What feature {n} does.", n % 2) for n in range(64)))
-    for back in range(1, size.runs + 1):
-        entry = neo.cycle(now - back * HOUR, chance.randint(9, 12) * MINUTE, digested=10)
-        phases = ["memorySessionIngest", "triVector", "topology", "gapSession"] * 10
+def up_to_date(folder, size):
+    """The deployment in the folder, which is built first unless an earlier run finished doing so."""
+    if not (folder / _CAUGHT_UP).exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        _build(Deployment(folder), size)
+    _catch_up(neo := Deployment(folder), size)
+    os.sync()
+    return neo
+
+
+def _build(neo, size):
+    now = wall_clock()
+    filling.fill_database(neo, size, now)
+    neo.summaries(size.summaries - 5, "digested", graphDigested=True)
+    neo.summaries(5, "pending", at=now)
+    filling.add_vectors(neo, size.vectors)
+    neo.concepts(*((f"c{n}", f"Concept {n}", f"What feature {n} does.", True) for n in range(64)))
+    filling.add_memories(neo, filling.ticks(now - 30 * DAY, now - MINUTE, 30 * DAY // size.memories))
+    filling.add_log(neo, now, size.log_bytes)
+    _add_cycles(neo, now - size.runs * HOUR, now)
+    _add_bundles(neo, now - size.bundles * DAY, now)
+    _note_caught_up(neo, now, started=now - size.bundles * DAY)
+
+
+def _catch_up(neo, size):
+    """It also takes back whatever a benchmark added."""
+    last, now = json.loads((neo.root / _CAUGHT_UP).read_text()), wall_clock()
+    neo.sql("DELETE FROM mc_tool_call_log WHERE rowid > ?", (last["rowid"],))
+    neo.marker_path.unlink(missing_ok=True)
+    filling.add_rows(neo, size, last["at"], now)
+    filling.add_memories(neo, filling.ticks(last["at"] - MINUTE, now - MINUTE, 30 * DAY // size.memories))
+    _add_cycles(neo, last["at"], now)
+    _add_bundles(neo, last["at"], now)
+    _note_caught_up(neo, now, last["started"])
+    _beat(neo, 0)
+
+
+def _note_caught_up(neo, now, started):
+    ((rowid,),) = neo.sql("SELECT max(rowid) FROM mc_tool_call_log")
+    (neo.root / _CAUGHT_UP).write_text(json.dumps({"at": now, "rowid": rowid, "started": started}))
+
+
+def _add_cycles(neo, since, until):
+    """One an hour, with ten sessions in each."""
+    phases = ["memorySessionIngest", "triVector", "topology", "gapSession"] * 10
+    for ended in filling.ticks(since, until, HOUR):
+        entry = neo.cycle(ended, random.Random(ended).randint(9, 12) * MINUTE, digested=10)
         entry["perPhaseStates"] = [
             {"phase": name, "startedAt": entry["startedAt"] + n * 9000, "wallClockMs": 9000, "status": "completed"}
             for n, name in enumerate(phases)
         ]
         (neo.runs / f"{entry['runId']}.jsonl").write_text(json.dumps(entry) + "\n")
+    for name, cadence in _TASKS.items():
+        operations.task(neo, name, until // cadence * cadence, cadence=cadence)
+
+
+def _add_bundles(neo, since, until):
+    for ended in filling.ticks(since, until, DAY):
+        neo.write("backups/last-backup-receipt.json", backups.receipt(ended, backups.bundle(neo, ended - 2 * MINUTE)))
+
+
+def _beat(neo, number):
+    now, started = wall_clock(), json.loads((neo.root / _CAUGHT_UP).read_text())["started"]
+    operations.pulse(neo, now, started)
+    for server in _SERVERS:
+        operations.heartbeat(neo, server, now)
+    if number % _BEATS_FOR_A_SNAPSHOT == 0:
+        containers = (operations.container(name, started=started) for name in (*_SERVERS, "chroma", "local-model"))
+        operations.deployment_state(neo, *containers, at=now)
+
+
+@contextmanager
+def alive(neo):
+    """Writes the heartbeats and the snapshot as a Neo with nothing to do does. Without them it would seem down."""
+    stop = threading.Event()
+
+    def beat():
+        number = 0
+        while not stop.wait(_HEARTBEAT_SECONDS):
+            _beat(neo, number := number + 1)
+
+    _beat(neo, 0)
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield neo
+    finally:
+        stop.set()
+        thread.join()
+
+
+def troubled(neo, unfinished=2):
+    """With calls that have been unfinished for some minutes, and four rows that a repair lost."""
+    now = wall_clock()
+    neo.calls([now - 6 * MINUTE - number * 77 * SECOND for number in range(unfinished)], "wedged_call", None)
+    neo.marker(lost(4))
     return neo

@@ -9,7 +9,7 @@ import time
 import uuid
 from contextlib import contextmanager
 
-from benchmarks.deployments import TOOLS
+from benchmarks.filling import TOOLS
 
 START = "INSERT INTO mc_tool_call_log (id, sequence_id, timestamp, tool) VALUES (?1, ?1, ?2, ?3)"
 COMPLETE = "UPDATE mc_tool_call_log SET success = 1, duration_ms = ?2, completed_at = timestamp + ?2 WHERE id = ?1"

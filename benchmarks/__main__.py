@@ -1,56 +1,69 @@
-"""Runs the benchmarks named on the command line, or all of them. Exits 1 when a target is missed."""
+"""Runs the benchmarks named on the command line, or all of them. Exits 1 when a target is missed.
 
-import compileall
+Two more names stand for groups. `timed` needs a quiet machine, and `untimed` does not.
+With `BENCH_FOLDER=path` the deployments are kept there for later runs, which must take turns.
+"""
+
 import os
 import sys
 import tempfile
+import time
+import traceback
+from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import deployments, questions, reading, screen, writing
-from tests.support.tools import REPOSITORY
+from benchmarks import crowded, investigating, operations, questions, reading, screen, store, unattended, writing
+from benchmarks.bench import Bench
 
-# Those that leave rows in the shared deployment come after those that need it at its stated size.
-_BENCHMARKS = (
+_TIMED = (
     reading.metrics,
+    reading.status,
+    reading.rewind,
     reading.longest_read,
     screen.start,
     screen.idle,
-    screen.memory,
     screen.commit_latency,
     screen.load,
-    screen.growth,
+    crowded.crowded,
+    unattended.resting,
+    investigating.investigation,
+    investigating.history_cost,
+    operations.pending_memories,
+    operations.large_log,
+    store.vectors,
     writing.recording,
     writing.pruning,
-    questions.quality,
+    writing.uneven_rows,
     questions.scale,
 )
+_UNTIMED = (screen.memory, screen.growth, questions.quality, investigating.detection)
+_BY_NAME = {each.__name__: (each,) for each in (*_TIMED, *_UNTIMED)} | {"timed": _TIMED, "untimed": _UNTIMED}
 
 
-class Bench:
-    def __init__(self, folder):
-        self.folder = folder
-        self._built = {}
-
-    def deployment(self, size):
-        if size not in self._built:
-            self._built[size] = deployments.build(self.folder / size.name.replace(" ", "-"), size)
-            os.sync()
-        return self._built[size]
+def _meets_its_targets(benchmark, bench):
+    began, is_met = time.monotonic(), True
+    try:
+        for figure in benchmark(bench):
+            print(figure, flush=True)
+            is_met &= figure.is_met
+    except Exception:  # the others are still worth their time
+        traceback.print_exc()
+        is_met = False
+    print(f"  ({benchmark.__name__} took {time.monotonic() - began:.0f} s)", flush=True)
+    return is_met
 
 
 def main(names):
-    known = {benchmark.__name__: benchmark for benchmark in _BENCHMARKS}
-    if unknown := set(names) - set(known):
-        return f"no benchmark {', '.join(unknown)}; choose from {', '.join(known)}"
-    compileall.compile_dir(REPOSITORY / "neo_tui", quiet=1)  # as installing does, for Textual too
-    missed = False
-    with tempfile.TemporaryDirectory(prefix="neo-tui-bench-") as folder:
-        bench = Bench(Path(folder))
-        for name in names or known:
-            for figure in known[name](bench):
-                print(figure, flush=True)
-                missed |= not figure.is_met
-    return int(missed)
+    if unknown := set(names) - set(_BY_NAME):
+        return f"no benchmark {', '.join(unknown)}; choose from {', '.join(_BY_NAME)}"
+    chosen = list(dict.fromkeys(each for name in names or ("timed", "untimed") for each in _BY_NAME[name]))
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="neo-tui-bench-")))
+        bench = Bench(folder, Path(os.environ.get("BENCH_FOLDER") or folder).absolute())
+        if unattended.resting in chosen:
+            bench.come_back = stack.enter_context(unattended.left_open(bench))
+        verdicts = [_meets_its_targets(benchmark, bench) for benchmark in chosen]
+    return int(not all(verdicts))
 
 
 sys.exit(main(sys.argv[1:]))

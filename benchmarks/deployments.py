@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from benchmarks import filling
 from neo_tui.core.text import MIB
-from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND
+from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND, from_iso
 from neo_tui.io.clock import wall_clock
 from tests.support import backups, operations
 from tests.support.neo import Neo, lost
@@ -22,6 +22,7 @@ _HEARTBEAT_SECONDS = 10
 _BEATS_FOR_A_SNAPSHOT = 3
 _SERVERS = ("mc-server", "kb-server")
 _TASKS = {"dream": HOUR, "summary": HOUR, "kbSync": HOUR, "backup": DAY}
+_SERVICES_STARTED = "2025-01-01T00:00:00Z"
 _CAUGHT_UP = "caught-up.json"
 
 
@@ -37,6 +38,10 @@ class Size(NamedTuple):
     bundles: int
     vectors: int
     log_bytes: int
+
+    @property
+    def folder_name(self):
+        return self.name.replace(" ", "-")
 
 
 USUAL = Size("usual size", 630_000, 21_000, 240_000, 2_600, 200, 30_000, 240_000, 30, 50_000, 100 * MIB)
@@ -59,8 +64,9 @@ def up_to_date(folder, size):
     if not (folder / _CAUGHT_UP).exists():
         shutil.rmtree(folder, ignore_errors=True)
         _build(Deployment(folder), size)
-    _catch_up(neo := Deployment(folder), size)
-    os.sync()
+        os.sync()
+    catch_up(neo := Deployment(folder), size)
+    _beat(neo, 0)
     return neo
 
 
@@ -75,10 +81,10 @@ def _build(neo, size):
     filling.add_log(neo, now, size.log_bytes)
     _add_cycles(neo, now - size.runs * HOUR, now)
     _add_bundles(neo, now - size.bundles * DAY, now)
-    _note_caught_up(neo, now, started=now - size.bundles * DAY)
+    _note_caught_up(neo, now)
 
 
-def _catch_up(neo, size):
+def catch_up(neo, size):
     """It also takes back whatever a benchmark added."""
     last, now = json.loads((neo.root / _CAUGHT_UP).read_text()), wall_clock()
     neo.sql("DELETE FROM mc_tool_call_log WHERE rowid > ?", (last["rowid"],))
@@ -87,13 +93,12 @@ def _catch_up(neo, size):
     filling.add_memories(neo, filling.ticks(last["at"] - MINUTE, now - MINUTE, 30 * DAY // size.memories))
     _add_cycles(neo, last["at"], now)
     _add_bundles(neo, last["at"], now)
-    _note_caught_up(neo, now, last["started"])
-    _beat(neo, 0)
+    _note_caught_up(neo, now)
 
 
-def _note_caught_up(neo, now, started):
+def _note_caught_up(neo, now):
     ((rowid,),) = neo.sql("SELECT max(rowid) FROM mc_tool_call_log")
-    (neo.root / _CAUGHT_UP).write_text(json.dumps({"at": now, "rowid": rowid, "started": started}))
+    (neo.root / _CAUGHT_UP).write_text(json.dumps({"at": now, "rowid": rowid}))
 
 
 def _add_cycles(neo, since, until):
@@ -116,7 +121,7 @@ def _add_bundles(neo, since, until):
 
 
 def _beat(neo, number):
-    now, started = wall_clock(), json.loads((neo.root / _CAUGHT_UP).read_text())["started"]
+    now, started = wall_clock(), from_iso(_SERVICES_STARTED)
     operations.pulse(neo, now, started)
     for server in _SERVERS:
         operations.heartbeat(neo, server, now)

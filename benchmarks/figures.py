@@ -32,3 +32,9 @@ def milliseconds(work):
 
 def p95(samples):
     return statistics.quantiles(samples, n=20, method="inclusive")[-1]
+
+
+def against_release(name, ours, release, unit):
+    """For a cost that has no tighter target. It may not be more than 15% worse."""
+    detail = f"{ours:,.1f} {unit}, release {release:,.1f}"
+    return Figure(f"{name}, against the release", ours / release, "x", ("<=", 1.15), detail)

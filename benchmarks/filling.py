@@ -37,7 +37,8 @@ def ticks(since, until, every):
 
 
 def _numbers(count):
-    return f"WITH RECURSIVE numbers(n) AS (SELECT 0 WHERE {count} UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {count})"
+    later = f"SELECT n + 1 FROM numbers WHERE n + 1 < {count}"
+    return f"WITH RECURSIVE numbers(n) AS (SELECT 0 WHERE {count} > 0 UNION ALL {later})"
 
 
 def _ticking(since, until, every):
@@ -132,7 +133,8 @@ def add_vectors(neo, count):
             INSERT INTO segments VALUES ('rows', 'METADATA', 'memories'), ('vectors', 'VECTOR', 'memories'),
                 ('unsaved', 'VECTOR', 'c');
             INSERT INTO max_seq_id VALUES ('vectors', {count});
-            {_numbers(count)} INSERT INTO embeddings (segment_id, embedding_id, seq_id) SELECT 'rows', {_UUID}, n FROM numbers;
+            {_numbers(count)}
+            INSERT INTO embeddings (segment_id, embedding_id, seq_id) SELECT 'rows', {_UUID}, n FROM numbers;
             INSERT INTO embedding_metadata (id, key, string_value)
                 SELECT id, 'sessionId', 'digested-' || (id / 20) FROM embeddings WHERE segment_id = 'rows';
         """)

@@ -6,7 +6,6 @@ import subprocess
 import tracemalloc
 from contextlib import closing
 from statistics import median
-from unittest.mock import patch
 
 from benchmarks import weeks
 from benchmarks.deployments import TEN_TIMES, USUAL
@@ -15,7 +14,7 @@ from neo_tui.core.source import Moment
 from neo_tui.core.times import DAY, MINUTE
 from neo_tui.core.view.layout import as_text
 from neo_tui.io.clock import wall_clock
-from neo_tui.io.database import Database, Databases
+from neo_tui.io.database import Databases
 from neo_tui.io.readers import Readers
 from neo_tui.topics.investigation.call_pages import Browser
 from neo_tui.topics.investigation.incident_pages import incidents_query
@@ -67,7 +66,7 @@ def investigation(bench):
     detail = f"{median(ours):.0f} ms, SQLite {median(theirs):.0f} ms"
     yield Figure("`tool --since 30d`, against GROUP BY", median(ours) / median(theirs), "x", ("<", 1), detail)
 
-    context, pages = neo.context(now=wall_clock()), []
+    context, pages = neo.context(), []
     opening = milliseconds(lambda: pages.append(tool_query("tool_3").run(context)))
     yield Figure("Opening a tool's month, with its marks", opening, "ms")
     zooms = [
@@ -100,17 +99,3 @@ def history_cost(bench):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     yield Figure("Its peak memory, ten times", peak / 2**20, "MiB", ("<", 20))
-
-    reads, rows, context = [], Database.rows, large.context(now=wall_clock())
-
-    def timed(database, sql, parameters=()):
-        found = []
-        reads.append((milliseconds(lambda: found.extend(rows(database, sql, parameters))), " ".join(sql.split())[:50]))
-        return found
-
-    with patch.object(Database, "rows", timed), closing(context.databases):
-        _read_history(large)
-        for query in (tool_query("tool_3"), incidents_query(), Browser(30 * DAY, slower_than_ms=MINUTE).query()):
-            query.run(context)
-    longest, sql = max(reads)
-    yield Figure("Longest read of an investigation, ten times", longest, "ms", ("<=", 100), f"of {len(reads)}: {sql}")

@@ -1,13 +1,13 @@
 """How fast the memory write-ahead log and a large log are read, the first against Neo's own reader."""
 
-import random
 from contextlib import closing
 from statistics import median
 
+from benchmarks.deployments import USUAL
 from benchmarks.figures import Figure, milliseconds
+from benchmarks.filling import WORDS, add_log, add_memories, ticks
 from neo_tui.core.source import Moment
-from neo_tui.core.text import MIB
-from neo_tui.core.times import DAY, SECOND, iso
+from neo_tui.core.times import DAY
 from neo_tui.io.clock import wall_clock
 from neo_tui.io.database import Databases
 from neo_tui.io.readers import Readers
@@ -17,11 +17,8 @@ from neo_tui.topics.memory.source import MEMORIES
 from tests.support import operations, peer
 from tests.support.neo import Neo
 
-RECORDS = 30_000
 PENDING = 300
-LOG_BYTES = 100 * MIB
 
-_WORDS = 'It said "done", and went on.\n'
 _PENDING_BY_NEO = """
     const {readPendingWalRecords} = await neo('ai/services/memory-core/helpers/memoryWalStore.mjs');
     const times = [];
@@ -33,21 +30,6 @@ _PENDING_BY_NEO = """
     }
     answer({times, pending});
 """
-
-
-def add_memories(neo, now):
-    """Thirty days of records of 2 to 18 KB, of which the newest await embedding."""
-    chance, every = random.Random(1), 30 * DAY // RECORDS
-    for back in range(RECORDS, 0, -1):
-        text = _WORDS * chance.randint(26, 277)
-        operations.memories(neo, [now - back * every], text=text, embedded_after=SECOND if back > PENDING else None)
-
-
-def add_log(neo, now):
-    operations.server_boot(neo, now - SECOND)
-    line = f'{iso(now)} [DEBUG] [MCP] Calling tool: add_memory with args: {{"prompt":"{"Text. " * 150}"}}\n'
-    with operations.logged_call(neo, now, "healthcheck").open("a") as log:
-        log.writelines([line] * (LOG_BYTES // len(line)))
 
 
 def _bytes_read():
@@ -71,12 +53,12 @@ def _cold_then_appended(neo, source, append):
 
 def pending_memories(bench):
     neo, now = Neo(bench.folder / "memories"), wall_clock()
-    add_memories(neo, now)
+    add_memories(neo, ticks(now - 30 * DAY, now, 30 * DAY // USUAL.memories), PENDING)
     folder = neo.data / "memory-wal"
     size = sum(path.stat().st_size for path in folder.iterdir())
     theirs = peer.run(peer.install(), _PENDING_BY_NEO, str(folder))
     cold, log, again, read = _cold_then_appended(
-        neo, MEMORIES, lambda: operations.memories(neo, [now], text=_WORDS * 150)
+        neo, MEMORIES, lambda: operations.memories(neo, [now], text=WORDS * 150)
     )
     if not len(log.queues[Step.EMBED].pending) == theirs["pending"] == PENDING:
         raise RuntimeError("the two readers count different numbers of pending memories")
@@ -89,7 +71,7 @@ def pending_memories(bench):
 
 def large_log(bench):
     neo, now = Neo(bench.folder / "log"), wall_clock()
-    add_log(neo, now)
+    add_log(neo, now, USUAL.log_bytes)
     cold, _, again, read = _cold_then_appended(neo, LOGS, lambda: operations.logged_call(neo, now, "mark_read"))
     yield Figure("A log of 100 MiB from cold", cold, "ms")
     yield Figure("Read after one more log line", read / 1024, "KiB", ("<=", 4), f"in {again:.1f} ms")

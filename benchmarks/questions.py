@@ -3,13 +3,13 @@
 import itertools
 import json
 import random
-import subprocess
-import sys
+import shutil
 import time
 
-from benchmarks.figures import Figure
-from neo_tui.core.settings import Settings
+from benchmarks.figures import Figure, against_release
+from neo_tui.topics.questions.calibration import read_labelled
 from neo_tui.topics.questions.embedding import calibrate
+from neo_tui.topics.questions.settings import SIMILARITY_THRESHOLD
 from tests.support.neo import Neo
 from tests.support.tools import SHARED
 
@@ -31,33 +31,59 @@ sys.exit(main(["faqs", "--json"]))
 def quality(bench):
     deployment = Neo(bench.folder / "calibration").deployment()
     for name, floors in _FLOORS.items():
-        scores = calibrate(deployment, SHARED / f"questions/{name}.dev.jsonl", lambda done, total: None)
-        (score,) = (each for each in scores if each.threshold == Settings().similarity_threshold)
+        rows, _ = read_labelled(SHARED / f"questions/{name}.dev.jsonl", None)
+        scores = calibrate(deployment, rows, lambda done, total: None)
+        (score,) = (each for each in scores if each.threshold == SIMILARITY_THRESHOLD.default)
         for measure in ("precision", "recall", "f1"):
             target = (">=", floors[measure]) if measure in floors else None
             yield Figure(f"Clustering {name}, pairwise {measure}", getattr(score, measure), "", target)
 
 
-def _faqs(neo):
+def _faqs(program, neo):
+    """Its seconds, its peak in MiB, and how many texts have a vector afterwards."""
     started = time.perf_counter()
-    run = subprocess.run([sys.executable, "-c", _FAQS_THEN_STATUS], cwd=neo.root, capture_output=True, check=True)
+    run = program.run("-c", _FAQS_THEN_STATUS, cwd=neo.root, check=True)
+    seconds = time.perf_counter() - started
     assert json.loads(run.stdout)["method"] == "semantic"
     peak_mib = int(run.stderr.rpartition(b"VmHWM:")[2].split()[0]) / 1024
     ((cached,),) = neo.sql("SELECT count(*) FROM vectors", db=neo.state / "cache/vectors.sqlite")
-    return time.perf_counter() - started, peak_mib, cached
+    return seconds, peak_mib, cached
+
+
+def _texts():
+    """Templated questions are the hard case: each has hundreds of near neighbours, and most of those conflict."""
+    parts = itertools.product(_FRAMES, _VERBS.split(), _THINGS.split(), _PLACES.split(","))
+    texts = [frame.format(verb, f"a {thing} {place}?") for frame, verb, thing, place in parts]
+    return random.Random(1).sample(texts, 20_010)
+
+
+def _embedded(bench, texts):
+    """A deployment whose questions the release has embedded. That is slow, so its cache is kept for later runs."""
+    neo, kept = Neo(bench.folder / "questions"), bench.kept / "embedded-questions"
+    neo.ask(*texts, *random.Random(1).choices(texts, k=80_000))
+    if kept.exists():
+        shutil.copytree(kept, neo.state)
+    else:
+        _faqs(bench.release, neo)
+        shutil.copytree(neo.state, kept)
+    return neo
 
 
 def scale(bench):
-    """Templated questions are the hard case: each has hundreds of near neighbours, and most of those conflict."""
-    neo, chance = Neo(bench.folder / "questions"), random.Random(1)
-    parts = itertools.product(_FRAMES, _VERBS.split(), _THINGS.split(), _PLACES.split(","))
-    texts = chance.sample([frame.format(verb, f"a {thing} {place}?") for frame, verb, thing, place in parts], 20_010)
-    neo.ask(*texts[:20_000], *chance.choices(texts[:20_000], k=80_000))
-    first, _, cached = _faqs(neo)
-    seconds, peak_mib, _ = _faqs(neo)
+    texts = _texts()
+    neo = _embedded(bench, texts[:20_000])
+    release_seconds, release_mib, _ = _faqs(bench.release, neo)
     neo.ask(*texts[20_000:])
-    yield Figure(
-        "100,000 questions, 20,000 distinct, once embedded", seconds, "s", ("<", 60), f"{first:.0f} s with embedding"
-    )
+    seconds, peak_mib, cached = _faqs(bench.ours, neo)
+    yield Figure("100,000 questions, 20,000 distinct, 10 of them new", seconds, "s", ("<", 60))
     yield Figure("Its peak memory", peak_mib, "MiB", ("<", 1024))
-    yield Figure("Texts embedded after 10 new ones", _faqs(neo)[2] - cached, "", ("<=", 10))
+    yield Figure("Texts that it embedded", cached - 20_000, "", ("<=", 10))
+    neo.sql("DELETE FROM kb_query_log WHERE rowid > 100000")
+    seconds, peak_mib, _ = _faqs(bench.ours, neo)
+    yield against_release("The same with none new", seconds, release_seconds, "s")
+    yield against_release("Its peak memory", peak_mib, release_mib, "MiB")
+    first_runs = []
+    for number, program in enumerate(bench.both):
+        (fresh := Neo(bench.folder / f"new-questions-{number}")).ask(*texts[:2000])
+        first_runs.append(_faqs(program, fresh)[0])
+    yield against_release("2,000 texts from an empty cache", *first_runs, "s")

@@ -1,25 +1,37 @@
-"""The real program on a real pty, at 120x40 with 256 colours."""
+"""The monitor on a terminal, beside the release, htop and an empty Textual app."""
 
 import random
-import sys
 import time
 import uuid
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 
 import psutil
 
 from benchmarks import writer
-from benchmarks.deployments import TEN_TIMES, USUAL
+from benchmarks.deployments import TEN_TIMES, USUAL, alive, troubled
 from benchmarks.figures import Figure, p95
+from benchmarks.programs import NEO_TUI
+from benchmarks.terminals import (
+    arrival,
+    htop,
+    key_times,
+    launch,
+    monitor,
+    move_times,
+    pointer_rows,
+    settle,
+    show_for,
+    watch,
+)
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.core.text import MIB
 from neo_tui.io.clock import wall_clock
-from tests.support.terminal import Terminal
-from tests.support.tools import NEO_TUI
 
-_VARIABLES = {"TERM": "xterm-256color", "COLORTERM": "", "LANG": "C.UTF-8"}
-_MIB = 2**20
-_WATCH_SECONDS = 40
+_WATCH_SECONDS = 30  # every source is read at least once
+_COMMITS = 60
+_FIRST_DATA = (b"wedged_call", b"completed", b"ESCALATE")
 _EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Static
@@ -28,14 +40,21 @@ class Empty(App):
         yield Static("wedged_call completed ESCALATE")
 Empty().run()
 """
+# The monitor on a mount that gives no file events.
+_DEAF_APP = """
+from unittest.mock import patch
+from neo_tui.cli import main
+with patch("neo_tui.services.file_events.FileEvents.start"):
+    main([])
+"""
 # The monitor, polling as fast as it can, and noting its memory after every 500th redraw.
 _COUNTING_APP = """
 import itertools, sys
 from neo_tui.cli import main
-from neo_tui.services import monitor
+from neo_tui.core.source import Pace
+from neo_tui.services.monitor import SCHEDULES, Schedule
 from neo_tui.ui.app import MonitorApp
-monitor._CALLS = monitor._CALLS._replace(interval=0.001)
-monitor._LANES = (monitor._CALLS, *monitor._LANES[1:])
+SCHEDULES[Pace.LIVE] = Schedule(0.001)
 draws, draw = itertools.count(1), MonitorApp._draw
 def counted(app):
     draw(app)
@@ -47,136 +66,129 @@ main([])
 """
 
 
-def _until(terminal, *wanted):
-    seen, deadline = b"", time.monotonic() + 60
-    while not all(each in seen for each in wanted):
-        assert time.monotonic() < deadline, f"{wanted} never showed"
-        seen += terminal.read(1)
-    return time.perf_counter()
-
-
-def _drain(seconds, terminal, *others):
-    """How many bytes the first terminal received."""
-    received, end = 0, time.monotonic() + seconds
-    while (left := end - time.monotonic()) > 0:
-        received += len(terminal.read(min(left, 0.2)))
-        for other in others:
-            other.read(0)
-    return received
-
-
-@contextmanager
-def _monitor(neo):
-    with Terminal(NEO_TUI, cwd=neo.root, **_VARIABLES) as terminal:
-        terminal.wait_for(lambda: "pending" in terminal.text and "?" not in terminal.text.rpartition("\n")[0])
-        end = time.monotonic() + 6
-        terminal.wait_for(lambda: time.monotonic() > end)
-        yield terminal
-
-
-def _cpu_seconds(terminal):
-    """From the scheduler's nanoseconds, since clock ticks are too coarse for half a percent."""
-    threads = Path(f"/proc/{terminal.process.pid}/task").glob("*/schedstat")
-    times = psutil.Process(terminal.process.pid).cpu_times()
-    return sum(int(each.read_text().split()[0]) for each in threads) / 1e9 + times.children_user + times.children_system
-
-
-def _watch(*terminals):
-    before = [_cpu_seconds(terminal) for terminal in terminals]
-    rate = _drain(_WATCH_SECONDS, *terminals) / _WATCH_SECONDS
-    return rate, *(
-        (_cpu_seconds(each) - was) / _WATCH_SECONDS * 100 for each, was in zip(terminals, before, strict=True)
-    )
-
-
 def start(bench):
-    neo, times = bench.deployment(USUAL), {"ours": [], "empty": []}
-    for _ in range(9):
-        for name, command in (("ours", NEO_TUI), ("empty", [sys.executable, "-c", _EMPTY_APP])):
+    runs = [(bench.ours, NEO_TUI), (bench.release, NEO_TUI), (bench.ours, ("-c", _EMPTY_APP))]
+    times = {run: [] for run in runs}
+    with alive(troubled(bench.deployment(USUAL))) as neo:
+        for program, arguments in runs * 9:
             started = time.perf_counter()
-            with Terminal(command, cwd=neo.root, **_VARIABLES) as terminal:
-                times[name].append(_until(terminal, b"wedged_call", b"completed", b"ESCALATE") - started)
-    ours, empty = median(times["ours"]), median(times["empty"])
-    yield Figure(
-        "Start to data in all three panes", ours / empty, "x empty", ("<=", 2.5), f"{ours:.2f} s, empty {empty:.2f} s"
-    )
+            with launch(program, neo, arguments) as terminal:
+                times[program, arguments].append(arrival(terminal, *_FIRST_DATA) - started)
+    ours, release, empty = map(median, times.values())
+    detail = f"{ours:.2f} s, empty {empty:.2f} s, release {release / empty:.2f}x"
+    yield Figure("Start to the first frame with data", ours / empty, "x empty", ("<=", 2), detail)
 
 
 def idle(bench):
-    neo = bench.deployment(USUAL)
-    with Terminal(["htop", "--delay=10"], HOME=str(neo.root), **_VARIABLES) as htop, _monitor(neo) as terminal:
-        _drain(1, htop, terminal)
-        rate, cpu, htop_cpu = _watch(terminal, htop)
-    detail = f"{cpu:.2f}% of a core, htop {htop_cpu:.2f}% with {len(psutil.pids())} processes"
-    yield Figure("Idle overview, output", rate, "bytes/s", ("<=", 1000))
-    yield Figure("Idle overview, CPU", cpu / htop_cpu, "x htop", ("<=", 2), detail)
+    with (
+        alive(troubled(bench.deployment(USUAL), unfinished=4)) as neo,
+        monitor(bench.release, neo) as old,
+        monitor(bench.ours, neo) as new,
+        htop(bench.folder) as top,
+    ):
+        watch(1, new, old, top)
+        ours, release, peer = watch(_WATCH_SECONDS, new, old, top)
+    detail = f"{ours.cpu:.2f}% of a core, release {release.cpu:.2f}%, htop {peer.cpu:.2f}%"
+    detail += f" with {len(psutil.pids())} processes"
+    yield Figure("Four calls ticking, CPU", ours.cpu / peer.cpu, "x htop", ("<=", 1.5), detail)
+    yield Figure("Four calls ticking, output", ours.output, "bytes/s", ("<=", 1000), f"release {release.output:.0f}")
+
+
+def _hears_file_events(terminal):
+    return any("inotify" in str(each.resolve()) for each in Path(f"/proc/{terminal.process.pid}/fd").iterdir())
+
+
+def _commit_times(bench, program, arguments=NEO_TUI):
+    neo, times, chance = troubled(bench.deployment(USUAL)), [], random.Random(1)
+    with alive(neo), monitor(program, neo, arguments) as terminal, closing(writer.connect(neo.db)) as connection:
+        assert _hears_file_events(terminal) == (arguments == NEO_TUI)
+        for _ in range(_COMMITS):
+            connection.execute(writer.START, (call := str(uuid.uuid4()), wall_clock(), "just_committed"))
+            committed = time.perf_counter()
+            times.append((arrival(terminal, b"just_committed") - committed) * 1000)
+            connection.execute("DELETE FROM mc_tool_call_log WHERE id = ?", (call,))
+            watch(0.25 + chance.random() / 6, terminal)
+    return p95(times), f"median {median(times):.0f} ms"
 
 
 def commit_latency(bench):
-    neo, times, chance = bench.deployment(USUAL), [], random.Random(1)
-    with _monitor(neo) as terminal, closing(writer.connect(neo.db)) as connection:
-        for _ in range(60):
-            connection.execute(writer.START, (call := str(uuid.uuid4()), wall_clock(), "just_committed"))
-            committed = time.perf_counter()
-            times.append((_until(terminal, b"just_committed") - committed) * 1000)
-            connection.execute("DELETE FROM mc_tool_call_log WHERE id = ?", (call,))
-            _drain(0.5 + chance.random() / 4, terminal)
-    yield Figure("Commit to terminal, p95", p95(times), "ms", ("<=", 200), f"median {median(times):.0f} ms")
+    ours, detail = _commit_times(bench, bench.ours)
+    yield Figure("Commit to terminal, p95", ours, "ms", ("<=", 60), detail)
+    deaf, detail = _commit_times(bench, bench.ours, ("-c", _DEAF_APP))
+    release, its_detail = _commit_times(bench, bench.release)
+    detail += f"; the target is the release's, {its_detail}"
+    yield Figure("Commit to terminal with no file events, p95", deaf, "ms", ("<=", round(release)), detail)
 
 
-def _key_times(terminal, presses, rounds):
-    """Each press is a key, and what the emulated screen shows once it has had its effect."""
-    times, chance = [], random.Random(1)
-    for key, has_effect in presses * rounds:
-        pressed = time.perf_counter()
-        terminal.type(key)
-        chunks = []
-        while (left := pressed + 0.25 + chance.random() / 20 - time.perf_counter()) > 0:
-            chunks.append((terminal.read(left), time.perf_counter()))
-        # Emulated afterwards, so that the emulator's own time is not counted.
-        arrivals = [at for data, at in chunks if terminal.feed(data) and has_effect(terminal.screen.display)]
-        times.append((arrivals[0] - pressed) * 1000 if arrivals else float("inf"))
-    return times
+def _keys_under_load(terminal):
+    """Moves among the findings, and changes of screen. Only the overview's footer offers to accept a loss."""
+    terminal.type("g")
+    show_for(terminal, 0.5)
+    screens = [("2", lambda lines: " a Ac" not in lines[-1]), ("1", lambda lines: " a Ac" in lines[-1])]
+    key_times(terminal, screens, rounds=1)  # a screen is built on its first visit
+    return move_times(terminal, lambda lines: min(pointer_rows(lines), default=None)), key_times(terminal, screens)
 
 
 def load(bench):
-    neo = bench.deployment(USUAL)
-    with _monitor(neo) as terminal, writer.writing(neo.db, 200) as tally:
-        _drain(3, terminal)
-        rate, cpu = _watch(terminal)
-        terminal.type("2")
-        terminal.wait_for("[Calls]")
-        terminal.type("1g")
-        terminal.wait_for(lambda: "▸" in terminal.screen.display[3] and "Findings" in terminal.text)
-        moves = _key_times(terminal, [("j", lambda lines: "▸" in lines[4]), ("k", lambda lines: "▸" in lines[3])], 40)
-        screens = [("2", lambda lines: "s Sort" in lines[-1]), ("1", lambda lines: "a Acknowledge" in lines[-1])]
-        switches = _key_times(terminal, screens, 40)
+    with (
+        alive(troubled(bench.deployment(USUAL))) as neo,
+        monitor(bench.release, neo) as old,
+        monitor(bench.ours, neo) as new,
+        writer.writing(neo.db, 200) as tally,
+    ):
+        watch(3, new, old)
+        ours, release = watch(_WATCH_SECONDS, new, old)
+        release_keys = _keys_under_load(old)
+        old.process.kill()
+        our_keys = _keys_under_load(new)
+    detail = f"release {release.cpu:.2f}%, at {tally['rate']:.0f} a second"
+    yield Figure("Under 200 commits a second, CPU", ours.cpu, "% core", ("<=", 6), detail)
     yield Figure(
-        "Under 200 commits a second, output", rate, "bytes/s", ("<=", 8000), f"at {tally['rate']:.0f} a second"
+        "Under 200 commits a second, output", ours.output, "bytes/s", ("<=", 4000), f"release {release.output:.0f}"
     )
-    yield Figure("Under 200 commits a second, CPU", cpu, "% core", ("<=", 10))
-    for name, times in (("a move", moves), ("a change of screen", switches)):
-        yield Figure(
-            f"Key to terminal under load, {name}, p95", p95(times), "ms", ("<=", 50), f"median {median(times):.0f} ms"
-        )
+    for name, times, theirs in zip(("a move", "a change of screen"), our_keys, release_keys, strict=True):
+        detail = f"median {median(times):.0f} ms; release {p95(theirs):.0f}, median {median(theirs):.0f}"
+        yield Figure(f"Key to terminal under load, {name}, p95", p95(times), "ms", ("<=", 50), detail)
+
+
+def _visit(terminal, keys):
+    for key in keys:
+        terminal.type(key)
+        show_for(terminal, 0.5)
+        terminal.wait_for(lambda: "Reading…" not in terminal.text, 120)
+
+
+def _resident_mib(terminal):
+    return psutil.Process(terminal.process.pid).memory_info().rss / MIB
 
 
 def memory(bench):
-    for size, limit in ((USUAL, 70), (TEN_TIMES, 150)):
-        with _monitor(bench.deployment(size)) as terminal:
-            for key in "2345671":
-                terminal.type(key)
-                _drain(1, terminal)
-            resident = psutil.Process(terminal.process.pid).memory_info().rss / _MIB
-        yield Figure(f"Resident memory, all screens seen, {size.name}", resident, "MiB", ("<=", limit))
+    for size, limit in ((USUAL, 80), (TEN_TIMES, 150)):
+        with alive(troubled(bench.deployment(size))) as neo:
+            with monitor(bench.release, neo) as terminal:
+                _visit(terminal, "2345671")
+                release = _resident_mib(terminal)
+            with monitor(bench.ours, neo) as terminal:
+                at_first = _resident_mib(terminal)
+                _visit(terminal, [*(screen.key for screen in CATALOGUE.screens), *"2\r-"])
+                terminal.wait_for(" in 30d")
+                settle(terminal)
+                ours = _resident_mib(terminal)
+        detail = f"{at_first:.0f} on the overview alone; release {release:.0f} after its seven screens"
+        yield Figure(f"Resident after every screen and 30 days, {size.name}", ours, "MiB", ("<=", limit), detail)
 
 
 def growth(bench):
-    neo, notes = bench.deployment(USUAL), bench.folder / "resident-pages"
+    notes = bench.folder / "resident-pages"
     notes.touch()
-    command = [sys.executable, "-c", _COUNTING_APP, str(notes)]
-    with Terminal(command, cwd=neo.root, **_VARIABLES) as terminal, writer.writing(neo.db, 200):
-        while len(pages := list(map(int, notes.read_text().split()))) < 21:
-            assert terminal.process.poll() is None
-            _drain(1, terminal)
+    with (
+        alive(troubled(bench.deployment(USUAL))) as neo,
+        launch(bench.ours, neo, ("-c", _COUNTING_APP, notes)) as terminal,
+    ):
+        terminal.wait_for("Findings")
+        show_for(terminal, 10)  # it never rests, so it cannot be seen to have read every source
+        with writer.writing(neo.db, 200):
+            while len(pages := list(map(int, notes.read_text().split()))) < 21:
+                assert terminal.process.poll() is None
+                terminal.read(1)
     yield Figure("Memory growth over 10,000 refreshes", (pages[20] / pages[0] - 1) * 100, "%", ("<", 5))

@@ -4,12 +4,12 @@ import shutil
 import time
 import uuid
 from contextlib import closing
-from unittest.mock import patch
 
 from benchmarks.figures import Figure, milliseconds
+from benchmarks.statements import longest, timed_reads
 from neo_tui.core.source import Moment
 from neo_tui.io.clock import wall_clock
-from neo_tui.io.database import Database, Databases
+from neo_tui.io.database import Databases
 from neo_tui.io.readers import Readers
 from neo_tui.topics.rem.chroma_source import SUMMARIES
 from neo_tui.topics.store.collections_source import COLLECTIONS
@@ -25,17 +25,12 @@ def _scattered_id(number):
 
 
 def vectors(bench):
-    neo, holds, rows = Neo(bench.folder / "vectors"), [], Database.rows
+    neo = Neo(bench.folder / "vectors")
     with opened(neo.chroma.parent) as client:
         add_rows(client, MEMORY, range(VECTORS), _scattered_id)
         add_rows(client, "neo-agent-sessions", range(SESSIONS), _scattered_id)
 
-    def timed_rows(database, *query):
-        found = []
-        holds.append(milliseconds(lambda: found.extend(rows(database, *query))))
-        return found
-
-    with patch.object(Database, "rows", timed_rows), closing(Databases()) as databases:
+    with timed_reads(neo.chroma) as reads, closing(Databases()) as databases:
         readers = Readers(neo.deployment(), databases)
         collections = readers[COLLECTIONS]
 
@@ -51,4 +46,4 @@ def vectors(bench):
         check()
         lost = collections.reading.value[0].missing_vectors
         yield Figure("Missing once the index folder is removed", lost, "vectors", (">=", VECTORS))
-    yield Figure("Longest read of Chroma's file", max(holds), "ms", ("<=", 50), f"of {len(holds)}")
+    yield longest("Longest read of Chroma's file", reads, 50)

@@ -5,12 +5,13 @@ import shutil
 import time
 from statistics import median, quantiles
 
-from benchmarks import deployments, writer
-from benchmarks.figures import Figure, milliseconds
+from benchmarks import writer
+from benchmarks.deployments import USUAL
+from benchmarks.figures import Figure, against_release
 from benchmarks.reading import RECORDER
 from neo_tui.core.times import DAY
 from neo_tui.io.clock import wall_clock
-from neo_tui.recording import ToolCallRecorder, schema
+from neo_tui.recording import schema
 from neo_tui.topics.storage.prune_telemetry_action import PRUNE_TELEMETRY_ACTION
 from neo_tui.topics.storage.restore_action import RESTORE_ACTION
 from tests.support import peer
@@ -19,6 +20,7 @@ from tests.support.neo import Neo
 
 _CALLS = 2000
 _RUNS = 10
+_ROWS_FOR_THE_RELEASE = 100_000  # its pace is steady, so a fifth of the rows gives its rate
 _STEPS = ((8000, 200), (500, 200_000), (8000, 200))
 """How many rows, and of how many bytes."""
 _ARGUMENTS = {"prompt": "A prompt of ordinary length. " * 8, "limit": 10, "tags": ["one", "two"]}
@@ -26,32 +28,56 @@ _LOG_CALLS = f"""
     const log = () => recorder.logToolCall({{tool: 't', args: input, result: input, success: true, t0: Date.now()}});
     answer(timed(() => {{ for (let n = 0; n < {_CALLS}; n++) log(); }}));
 """
+_PRUNE_BY_THE_RELEASE = """
+import asyncio, pathlib, sys, time
+from neo_tui.services.prune_telemetry import apply_prune_telemetry, plan_prune_telemetry
+from tests.support.neo import Neo
+Neo.create_database = lambda neo: None
+neo = Neo(pathlib.Path(sys.argv[1]))
+plan = plan_prune_telemetry(neo.deployment(), int(sys.argv[2]), ["mc_tool_call_log"])
+started = time.perf_counter()
+asyncio.run(apply_prune_telemetry(neo.journal(), plan, archive=True))
+print(time.perf_counter() - started)
+"""
+# It uses only the public interface, so both programs can run it.
+_RECORD_CALLS = f"""
+import sys, time
+from neo_tui.recording import ToolCallRecorder
+arguments = {_ARGUMENTS!r}
+with ToolCallRecorder(sys.argv[1]) as recorder:
+    started = time.perf_counter()
+    for _ in range({_CALLS}):
+        with recorder.call("t", arguments) as call:
+            call.result = arguments
+    print((time.perf_counter() - started) * 1000)
+assert recorder.dropped == 0
+"""
 
 
 def recording(bench):
     """Each writes to a new database of its own, in turns, since the disk's speed drifts."""
-    ours, theirs = [], []
+    ours, release, theirs = [], [], []
     for turn in range(5):
         database = str(bench.folder / f"neo-recorder-{turn}.sqlite")
         theirs.append(peer.run(peer.install(), RECORDER + _LOG_CALLS, _ARGUMENTS, NEO_MEMORY_DB_PATH=database))
-        with ToolCallRecorder(bench.folder / f"our-recorder-{turn}.sqlite") as recorder:
+        ours.append(bench.ours.evaluate(_RECORD_CALLS, bench.folder / f"our-recorder-{turn}.sqlite"))
+        release.append(bench.release.evaluate(_RECORD_CALLS, bench.folder / f"release-recorder-{turn}.sqlite"))
+    ours, release, theirs = (median(times) * 1000 / _CALLS for times in (ours, release, theirs))
+    detail = f"{ours:.0f} us, Neo {theirs:.0f} us"
+    yield Figure("Recording one call, start and completion", ours / theirs, "x Neo", ("<=", 3), detail)
+    yield against_release("Recording one call", ours, release, "us")
 
-            def record_calls():
-                for _ in range(_CALLS):
-                    with recorder.call("t", _ARGUMENTS) as call:
-                        call.result = _ARGUMENTS
 
-            ours.append(milliseconds(record_calls))
-        assert recorder.dropped == 0
-    detail = f"{median(ours) * 1000 / _CALLS:.0f} us, Neo {median(theirs) * 1000 / _CALLS:.0f} us"
-    yield Figure("Recording one call, start and completion", median(ours) / median(theirs), "x Neo", ("<=", 3), detail)
+def _prunable(bench, name, rows):
+    """A copy of the usual deployment, and the time before which it has that many calls."""
+    neo = bench.copy(USUAL, name)
+    ((cutoff,),) = neo.sql("SELECT timestamp FROM mc_tool_call_log ORDER BY timestamp LIMIT 1 OFFSET ?", (rows,))
+    return neo, cutoff
 
 
 def pruning(bench):
-    neo = deployments.build(bench.folder / "pruned", deployments.USUAL)
-    ((cutoff,),) = neo.sql("SELECT timestamp FROM mc_tool_call_log ORDER BY timestamp LIMIT 1 OFFSET 500000")
+    neo, cutoff = _prunable(bench, "pruned", 500_000)
     prune = planned(neo, PRUNE_TELEMETRY_ACTION, now=cutoff + DAY, older_than=DAY, table=["mc_tool_call_log"])
-    os.sync()  # or the first checkpoint would flush all that building the deployment wrote
     with writer.writing(neo.db, 100) as tally:
         started = time.perf_counter()
         outcome = prune()
@@ -61,6 +87,10 @@ def pruning(bench):
     yield Figure("Writes lost while pruning 500,000 rows", tally["lost"], "", ("<=", 0), detail)
     yield Figure("Pruning rate, with the archive", 500_000 / seconds, "rows/s", None, f"{seconds:.0f} s")
     yield Figure("Longest lock while pruning", max(outcome.result) * 1000, "ms", ("<", 50))
+    neo, cutoff = _prunable(bench, "pruned-by-the-release", _ROWS_FOR_THE_RELEASE)
+    with writer.writing(neo.db, 100):
+        release = bench.release.evaluate(_PRUNE_BY_THE_RELEASE, neo.root, cutoff)
+    yield against_release("Pruning a row", seconds / 500_000 * 1e6, release / _ROWS_FOR_THE_RELEASE * 1e6, "us")
 
 
 def _questions_in_steps(folder):

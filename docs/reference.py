@@ -84,6 +84,7 @@ def settings_page():
             each.help + (f": {', '.join(map(code, each.kind.choices))}" if each.kind.choices else ""),
         ]
         for each in sorted(CATALOGUE.settings, key=lambda each: ("." in each.key, each.key))
+        if each.in_config_file or each.variable
     ]
     introduction = "[Configuration](../configuration.md) explains where each can be set."
     return page("Settings", introduction, table(["Key", "Default", "Variable", "Meaning"], rows))

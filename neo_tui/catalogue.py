@@ -31,7 +31,11 @@ if TYPE_CHECKING:
 Declaration = TypeVar("Declaration")
 
 _CORE_SETTINGS = (core_settings, view_settings, keys)
-_TAB_ORDER = "1234567890"
+
+
+def _tab_order(key: str) -> tuple[bool, bool, str]:
+    """Digits as they lie on the keyboard, and then letters."""
+    return not key.isdigit(), key == "0", key
 
 
 class Catalogue:
@@ -94,7 +98,7 @@ class Catalogue:
         from neo_tui.core.screen import Pane, Screen
 
         panes = sorted(self._declared(Pane, "panes"), key=lambda pane: pane.rank)
-        screens = sorted(self._declared(Screen, "panes"), key=lambda screen: _TAB_ORDER.index(screen.key))
+        screens = sorted(self._declared(Screen, "panes"), key=lambda screen: _tab_order(screen.key))
         return [
             replace(screen, panes=(*screen.panes, *(pane for pane in panes if pane.joins == screen.title)))
             for screen in screens

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
 from neo_tui.core.errors import UsageError
-from neo_tui.core.times import END_OF_TIME, parse_duration, roughly
+from neo_tui.core.times import END_OF_TIME, SECOND, parse_duration, roughly
 
 Value = TypeVar("Value")
 
@@ -100,6 +100,10 @@ def _duration_or_off(given: object) -> int:
     return 0 if re.fullmatch(r"0+\s*(ms|[smhdw])?|off", str(given).strip().lower()) else _duration(given)
 
 
+def _show_duration(length: int) -> str:
+    return f"{length}ms" if length % SECOND else roughly(length)
+
+
 def _port(given: object) -> int:
     if (number := _whole(given)) > 65_535:
         raise UsageError("it must be a port, from 1 to 65535")
@@ -135,8 +139,8 @@ SHARE = numeric("share", _share, float)
 PORT = numeric("port", _port, minimum=1)
 
 # In Neo's variables and in MCP arguments, a duration is plain milliseconds.
-DURATION = Kind("duration", _duration, int, roughly, WHOLE.parse_variable, minimum=1)
+DURATION = Kind("duration", _duration, int, _show_duration, WHOLE.parse_variable, minimum=1)
 DURATION_OR_OFF = Kind(
-    "duration", _duration_or_off, int, roughly, lambda text: _count(max(0, javascript_number(text))), minimum=0
+    "duration", _duration_or_off, int, _show_duration, lambda text: _count(max(0, javascript_number(text))), minimum=0
 )
 """Zero switches the thing off."""

@@ -73,6 +73,8 @@ class Source(Generic[Value]):
     """For a source that a setting can switch off."""
     why_expected: Callable[["Snapshot"], str | None] | None = None
     """What proves that it should exist. Missing without such proof, it is only not seen."""
+    only_explains: str | None = None
+    """For a costly source that shows nothing wrong by itself: the code of the finding whose advice it improves."""
     is_ours: bool = False
     """Our own files say nothing about Neo, so nothing is unseen without them."""
 

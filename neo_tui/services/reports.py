@@ -9,7 +9,9 @@ from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.source import Source
 from neo_tui.core.values import Json
 from neo_tui.services.context import Job
-from neo_tui.services.snapshots import read_snapshot
+from neo_tui.services.snapshots import read_for_findings, read_snapshot
+
+STATUS_COMMAND = "status"
 
 
 def added_keys(report: Report) -> list[JsonKey]:
@@ -26,7 +28,11 @@ def answer_report(job: Job, report: Report, given: Answers) -> Answer[Json]:
     """Read what the report needs, and answer it. A field that is absent from `given`, or None, has its default."""
     changes = {field.setting: given.get(field.name) for field in report.fields if field.setting}
     job = job.on(job.deployment.with_settings(changes))
-    return answer_from(job, report, read_snapshot(job.deployment, _sources(report), job.wall_clock), given)
+    if report.command == STATUS_COMMAND:  # scripts run it every minute
+        snapshot = read_for_findings(job.deployment, job.wall_clock)
+    else:
+        snapshot = read_snapshot(job.deployment, _sources(report), job.wall_clock)
+    return answer_from(job, report, snapshot, given)
 
 
 def answer_from(job: Job, report: Report, snapshot: Snapshot, given: Answers) -> Answer[Json]:

@@ -90,6 +90,20 @@ def read_within_deadlines(readers: Readers, sources: Sequence[Source[Any]], mome
     return {source: readings[source] for source in sources}
 
 
+def read_for_findings(deployment: Deployment, clock: Clock = wall_clock) -> Snapshot:
+    """A snapshot with every finding. It leaves out a source that only explains a finding which is not there."""
+    moment, optional = moment_of(deployment, clock), [source for source in CATALOGUE.sources if source.only_explains]
+    with closing(Databases()) as databases:
+        readers = Readers(deployment, databases)
+        readings = read_within_deadlines(readers, [each for each in CATALOGUE.sources if each not in optional], moment)
+        snapshot = assemble(deployment.settings, moment, readings, Memo())
+        codes = {finding.code for finding in snapshot.findings}
+        if not (wanted := [source for source in optional if source.only_explains in codes]):
+            return snapshot
+        readings = {**readings, **read_within_deadlines(readers, wanted, moment)}
+    return assemble(deployment.settings, moment, readings, Memo())
+
+
 def read_snapshot(
     deployment: Deployment, sources: Sequence[Source[Any]] | None = None, clock: Clock = wall_clock
 ) -> Snapshot:

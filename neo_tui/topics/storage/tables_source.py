@@ -156,5 +156,11 @@ class _TablesReader(Reader[tuple[TableSize, ...]]):
 
 
 TABLES: Source[tuple[TableSize, ...]] = Source(
-    "tables", "The size and growth of each table", GRAPH_DB, _TablesReader, Pace.SLOW, other_places=(KB_DB,)
+    "tables",
+    "The size and growth of each table",
+    GRAPH_DB,
+    _TablesReader,
+    Pace.SLOW,
+    other_places=(KB_DB,),
+    only_explains="storage.disk-low",
 )

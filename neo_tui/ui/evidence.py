@@ -3,11 +3,12 @@
 from neo_tui.core.finding import Finding
 from neo_tui.core.screen import Page
 from neo_tui.core.text import listed
+from neo_tui.core.view.layout import lay_out
 from neo_tui.core.view.model import Cell, Line, Span, Tone
 from neo_tui.core.view.parts import muted
 
 _INDENT = Span(" " * 6)
-_ROWS_FOR_EACH_EVIDENCE_LINE = 12
+_SHARE_OF_SCREEN = 0.2
 _MOST_SUBJECTS = 20
 
 
@@ -15,10 +16,16 @@ def evidence_row(finding: Finding) -> str | None:
     return finding.evidence_row or next(iter(finding.subjects), None)
 
 
-def banner(finding: Finding, screen_height: int) -> list[Cell]:
-    """It stays above the pane with the evidence. A taller screen has room for more of the finding's own."""
-    evidence = finding.evidence[: max(0, screen_height // _ROWS_FOR_EACH_EVIDENCE_LINE - 1)]
-    return [_headline(finding), *([_INDENT, muted(line)] for line in evidence), _next_step(finding)]
+def banner(finding: Finding, width: int, screen_height: int) -> list[Cell]:
+    """It stays above the pane with the evidence. The next step is whole, and the finding's own evidence gives way."""
+    lines: list[Cell] = [_headline(finding), _next_step(finding)]
+    room = int(screen_height * _SHARE_OF_SCREEN) - len(lay_out(lines, width))
+    for text in finding.evidence:
+        line = [_INDENT, muted(text)]
+        if (room := room - len(lay_out([line], width))) < 0:
+            break
+        lines.insert(-1, line)
+    return lines
 
 
 def finding_page(finding: Finding) -> Page:

@@ -71,8 +71,9 @@ class MainScreen(PatchedScreen, inherit_bindings=False):
         if timeline:
             self._timeline.show(timeline)
         finding = self._finding(self.navigator.steps[-1].finding_key)
+        width, height = self.app.size
         self._banner.display = finding is not None
-        self._banner.show(banner(finding, self.app.size.height) if finding else ())
+        self._banner.show(banner(finding, width - self._banner.gutter.width, height) if finding else ())
         self.view.show(moment.shown, moment.is_paused)
         self._show_surroundings()
 

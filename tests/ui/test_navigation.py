@@ -201,3 +201,14 @@ async def test_a_bug_in_one_pane_shows_in_its_place_without_its_text(zoo, monkey
         assert "This is a bug in neo-tui: KeyError" in operator.text
         assert "SECRET" not in operator.text
         assert "zebra" in operator.text
+
+
+@pytest.mark.parametrize(("size", "has_room"), [((80, 24), False), ((200, 55), True)])
+async def test_the_next_step_above_the_evidence_is_whole_and_the_evidence_lines_give_way(zoo, size, has_room):
+    zoo.findings = [
+        ESCAPED._replace(advice="Look by the pond. " * 30 + "Then shut the gate.", evidence=("paw prints",))
+    ]
+    async with zoo.open(size) as operator:
+        await operator.press("enter")
+        assert "gate." in operator.text
+        assert ("paw prints" in operator.text) is has_room

@@ -112,11 +112,14 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         if self.screen_stack:  # there is none while the app shuts down
             last, present = self.main.moment, self.feed.present
             is_unattended = present.now - self._last_input_at > _UNATTENDED_AFTER
+            self.feed.note_attention(is_unattended=is_unattended)
             shown = last.shown if last.is_paused else self.feed.snapshot
             self.main.show(Moment(shown, present, last.is_paused, is_unattended))
 
     def note_input(self) -> None:
         self._last_input_at = self.feed.present.now
+        if self.main.moment.is_unattended:
+            self._draw()
 
     # From a key, a click or the palette to a command
 

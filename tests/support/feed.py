@@ -31,6 +31,9 @@ class FakeFeed:
     def start(self):
         pass
 
+    def note_attention(self, *, is_unattended):
+        self.is_unattended = is_unattended
+
     def refresh(self):
         self.present = self._read(None)
         self.snapshot = self.present if self.destination is None else self._read(self.destination)

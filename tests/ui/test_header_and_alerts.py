@@ -154,8 +154,10 @@ async def test_an_unattended_clock_drops_its_seconds_until_the_next_key(zoo):
         zoo.now += 6 * MINUTE
         await operator.refresh()
         assert "live 12:06 UTC" in operator.lines[0]
-        await operator.press("1")
+        assert operator.feed.is_unattended
+        await operator.press("j")
         assert "live 12:06:00 UTC" in operator.lines[0]
+        assert not operator.feed.is_unattended
 
 
 async def test_a_bundle_never_passes_for_a_live_deployment(zoo):

@@ -4,7 +4,6 @@ import random
 import time
 import uuid
 from contextlib import closing
-from pathlib import Path
 from statistics import median
 
 import psutil
@@ -40,11 +39,12 @@ class Empty(App):
         yield Static("wedged_call completed ESCALATE")
 Empty().run()
 """
-# The monitor on a mount that gives no file events.
+# The monitor on a mount that accepts a watch and then gives no event, as NFS does.
 _DEAF_APP = """
+import time
 from unittest.mock import patch
 from neo_tui.cli import main
-with patch("neo_tui.services.file_events.FileEvents.start"):
+with patch("inotify_simple.INotify.read", lambda inotify, timeout: time.sleep(timeout / 1000) or []):
     main([])
 """
 # The monitor, polling as fast as it can, and noting its memory after every 500th redraw.
@@ -52,7 +52,7 @@ _COUNTING_APP = """
 import itertools, sys
 from neo_tui.cli import main
 from neo_tui.core.source import Pace
-from neo_tui.services.monitor import SCHEDULES, Schedule
+from neo_tui.services.schedule import SCHEDULES, Schedule
 from neo_tui.ui.app import MonitorApp
 SCHEDULES[Pace.LIVE] = Schedule(0.001)
 draws, draw = itertools.count(1), MonitorApp._draw
@@ -94,20 +94,15 @@ def idle(bench):
     yield Figure("Four calls ticking, output", ours.output, "bytes/s", ("<=", 1000), f"release {release.output:.0f}")
 
 
-def _hears_file_events(terminal):
-    return any("inotify" in str(each.resolve()) for each in Path(f"/proc/{terminal.process.pid}/fd").iterdir())
-
-
 def _commit_times(bench, program, arguments=NEO_TUI):
     neo, times, chance = troubled(bench.deployment(USUAL)), [], random.Random(1)
     with alive(neo), monitor(program, neo, arguments) as terminal, closing(writer.connect(neo.db)) as connection:
-        assert _hears_file_events(terminal) == (arguments == NEO_TUI)
         for _ in range(_COMMITS):
             connection.execute(writer.START, (call := str(uuid.uuid4()), wall_clock(), "just_committed"))
             committed = time.perf_counter()
             times.append((arrival(terminal, b"just_committed") - committed) * 1000)
-            connection.execute("DELETE FROM mc_tool_call_log WHERE id = ?", (call,))
-            watch(0.25 + chance.random() / 6, terminal)
+            connection.execute(writer.COMPLETE, (call, 20))
+            watch(0.35 + chance.random() / 6, terminal)
     return p95(times), f"median {median(times):.0f} ms"
 
 

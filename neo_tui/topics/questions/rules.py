@@ -8,6 +8,7 @@ from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted, shorten
 from neo_tui.core.times import latency, roughly, zoned
 from neo_tui.topics.calls.settings import SLOW_AFTER
+from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.questions.model import Faq, KbCall
 from neo_tui.topics.questions.settings import KB_FAILING_WITHIN
 from neo_tui.topics.questions.source import QUESTIONS
@@ -32,7 +33,7 @@ def _start_of_trouble(calls: Sequence[KbCall], is_bad: Callable[[KbCall], bool])
 @rule("kb.failing", needs=[QUESTIONS], evidence="faqs", rank=35)
 def failing(snapshot: Snapshot) -> Iterator[Finding]:
     """Three of the last five Knowledge Base calls failed or passed the client's deadline, the newest within an hour
-    of the last call."""
+    of the deployment's last call of any kind."""
     calls, deadline = snapshot.need(QUESTIONS).recent_calls, snapshot.settings[SLOW_AFTER]
 
     def is_bad(call: KbCall) -> bool:
@@ -40,7 +41,12 @@ def failing(snapshot: Snapshot) -> Iterator[Finding]:
 
     judged = calls[:_JUDGED_CALLS]
     bad = list(filter(is_bad, judged))
-    if len(bad) < _FAILURES or judged[0].at - bad[0].at > snapshot.settings[KB_FAILING_WITHIN]:
+    if len(bad) < _FAILURES:
+        return
+    # The hour passes only while the deployment goes on working, so that an outage does not end because all calls have.
+    memory_core = snapshot[CALLS].value
+    last_call_at = max(judged[0].at, (memory_core.last_finished_at or 0) if memory_core else 0)
+    if last_call_at - bad[0].at > snapshot.settings[KB_FAILING_WITHIN]:
         return
     read_log = how_to_read_log(snapshot, KNOWLEDGE_BASE)
     kinds_of_trouble = {"failed" if call.has_failed else f"took {roughly(deadline)} or more" for call in bad}

@@ -100,6 +100,12 @@ class TestFailing:
         self.calls(neo, ".")
         assert "kb.failing" not in neo.findings()
 
+    @pytest.mark.parametrize(("minutes_later", "stands"), [(30, True), (90, False)])
+    def test_it_ends_once_the_deployment_has_worked_on_for_an_hour(self, neo, minutes_later, stands):
+        self.calls(neo, "xxx", end=NOW - 2 * HOUR)
+        neo.call(NOW - 2 * HOUR + minutes_later * MINUTE)
+        assert ("kb.failing" in neo.findings()) is stands
+
     def test_calls_dated_in_the_future_do_not_end_it(self, neo):
         self.calls(neo, "xxx")
         self.calls(neo, ".....", end=NOW + DAY)

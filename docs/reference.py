@@ -131,7 +131,7 @@ def mcp_page():
     parts = []
     for report in sorted((each for each in CATALOGUE.reports if each.tool), key=lambda each: each.tool):
         rows = [[code(each.mcp_name), each.help] for each in report.fields if each.mcp_name]
-        parts += [f"## {report.tool}", summary_of(report.answer)]
+        parts += [f"## {report.tool}", report.tool_help]
         parts += [table(["Argument", "Meaning"], rows)] if rows else []
         parts.append(f"JSON: `{outline(document_type(report))}`")
     return page("MCP tools", "[The MCP server](../mcp.md) explains how to connect. Durations are milliseconds.", *parts)

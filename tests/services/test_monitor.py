@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 import subprocess
+import sys
 import threading
 import time
 from contextlib import closing
@@ -12,7 +13,7 @@ from neo_tui.core.source import Pace
 from neo_tui.core.times import HOUR, MINUTE, SECOND
 from neo_tui.services.feed import LiveFeed
 from neo_tui.services.file_events import FileEvents
-from neo_tui.services.monitor import SCHEDULES
+from neo_tui.services.schedule import SCHEDULES
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.questions.concepts_source import CONCEPTS
 from neo_tui.topics.questions.source import QUESTIONS
@@ -57,7 +58,7 @@ def start(neo):
 
 def set_interval(monkeypatch, seconds, *paces):
     for pace in paces:
-        monkeypatch.setitem(SCHEDULES, pace, SCHEDULES[pace]._replace(interval_seconds=seconds))
+        monkeypatch.setitem(SCHEDULES, pace, SCHEDULES[pace]._replace(interval=seconds, quiet_interval=seconds))
 
 
 def fill(neo, count):
@@ -87,7 +88,7 @@ def total_calls(snapshot):
 
 
 def test_without_file_events_every_source_that_is_deleted_and_made_again_recovers(neo, start, monkeypatch):
-    monkeypatch.setattr(FileEvents, "start", lambda self: None)
+    monkeypatch.setattr(FileEvents, "run", lambda self: None)
     set_interval(monkeypatch, 0.5, Pace.FILES, Pace.COSTLY)
     fill(neo, 2)
     feed = start()
@@ -104,6 +105,7 @@ def test_without_file_events_every_source_that_is_deleted_and_made_again_recover
     eventually(lambda: counts(feed.snapshot) == {3}, 120)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives file events")
 def test_without_the_timer_file_events_alone_follow_a_folder_that_is_made_again(neo, start, monkeypatch):
     set_interval(monkeypatch, 10**6, Pace.FILES)
     feed = start()

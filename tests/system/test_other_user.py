@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from neo_tui.topics.calls.source import CALLS
-from neo_tui.topics.residue.acknowledge import acknowledge
-from tests.support.neo import MEMORY, NOW, Neo, lost
+from tests.support.actions import acknowledge
+from tests.support.neo import NOW, Neo, lost
 from tests.support.tools import unavailable
 
 pytestmark = pytest.mark.system
@@ -33,7 +33,7 @@ def read_calls(neo):
 
 
 def accept(neo):
-    return acknowledge(neo.journal(), MEMORY, neo.fingerprint(), "why")["note"]
+    return acknowledge(neo)["note"]
 
 
 @pytest.fixture

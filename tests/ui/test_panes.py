@@ -171,6 +171,16 @@ async def test_a_row_that_cannot_be_built_shows_the_bug_in_its_pane_and_no_data(
         assert "SECRET" not in "".join(lines(app.panes[0]))
 
 
+async def test_a_pane_that_changed_while_it_was_hidden_comes_back_up_to_date():
+    async with running(tools()) as (app, pilot):
+        app.arrangement.display = False
+        await pilot.pause()
+        app.show(tools({"newcomer": 1}))
+        app.arrangement.display = True
+        await pilot.pause()
+        assert "newcomer" in app.panes[0].render_line(2).text
+
+
 async def test_only_rows_on_the_screen_are_built():
     built = []
 

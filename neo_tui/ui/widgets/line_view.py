@@ -88,6 +88,7 @@ class LineView(Widget):
     def redraw(self) -> None:
         width, height = size = self.size
         if size != self._painted_size:
+            self._painted_size = Size()  # it may be hidden, and come back at its old size with new content
             self.refresh()
             return
         old, self._painted = self._painted, self.draw(width, height) if width and height else []

@@ -13,8 +13,9 @@ from neo_tui.catalogue import CATALOGUE
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND
 from neo_tui.io.readers import OpenSource
 from neo_tui.services import snapshots
+from tests.support import operations as ops
 from tests.support.backups import bundle
-from tests.support.neo import NOW, Neo, lost
+from tests.support.neo import MEMORY, NOW, Neo, lost
 from tests.support.provider import model_calls
 
 
@@ -89,6 +90,77 @@ def empty_backup(neo):
     return Trouble("backup.unusable", "backups", newest / "bundle-meta.json")
 
 
+def stalled_drain(neo):
+    ops.memories(neo, range(NOW - 2 * HOUR, NOW - 90 * MINUTE, 10 * MINUTE))
+    ops.memories(neo, range(NOW - 90 * MINUTE, NOW, 10 * MINUTE), embedded_after=None)
+    return Trouble("memory.drain-stalled", "memory_wal", ops.memory_file(neo, NOW))
+
+
+def undelivered_message(neo):
+    ops.message(neo, NOW - HOUR, delivered=False)
+    for minutes in (30, 20, 10):
+        ops.message(neo, NOW - minutes * MINUTE)
+    records = ops.memory_file(neo, NOW, folder="memory-wal/messages", prefix="message-wal")
+    return Trouble("memory.messages-undelivered", "memory_wal", records)
+
+
+def frozen_server(neo):
+    ops.pulse(neo)
+    ops.heartbeat(neo, "kb-server", NOW - 10 * MINUTE)
+    return Trouble("service.down", "heartbeats", neo.data / "heap-observation/kb-server.json")
+
+
+def full_heap(neo):
+    ops.heartbeat(neo, "mc-server", heap=0.97)
+    return Trouble("service.memory", "heartbeats", neo.data / "heap-observation/mc-server.json")
+
+
+def dead_orchestrator(neo):
+    traffic(neo)
+    ops.pulse(neo, NOW - 10 * MINUTE)
+    return Trouble("service.down", "orchestrator_dir", next(neo.data.glob("*/.authority-lease-*")))
+
+
+def restarting_container(neo):
+    ops.deployment_state(neo, ops.container("kb-server", started=NOW - 5 * MINUTE, restarts=7))
+    return Trouble("service.restarting", "deployment_state", neo.data / "deployment-state/snapshot.json")
+
+
+def failing_task(neo):
+    ops.task(neo, "kbSync", NOW - 2 * MINUTE, succeeded=NOW - 9 * HOUR, failed=NOW - MINUTE)
+    return Trouble("task.failing", "orchestrator_dir", neo.data / ops.ORCHESTRATOR / "orchestrator-state.json")
+
+
+def starved_task(neo):
+    ops.pulse(neo)
+    ops.lease(neo, "kbSync", NOW - 3 * HOUR)
+    ops.waiter(neo, "summary", NOW - 2 * HOUR, behind="kbSync")
+    return Trouble("task.starved", "orchestrator_dir", next(neo.data.glob("*/*-waiters/*")))
+
+
+def orphaned_lease(neo):
+    ops.pulse(neo, started=NOW - 25 * MINUTE)
+    ops.waiter(neo, "backup", NOW - 20 * MINUTE, behind="kbSync")
+    return Trouble("lease.orphaned", "orchestrator_dir", ops.lease(neo, "kbSync", NOW - 40 * MINUTE))
+
+
+def quarantine(neo):
+    neo.summaries(1, "pending")
+    neo.write(path := neo.chroma.with_name("quarantined-collections.json"), {MEMORY: {"quarantinedAt": NOW - HOUR}})
+    return Trouble("store.quarantined", "chroma", path)
+
+
+def empty_store(neo):
+    neo.summaries(0, "none")
+    neo.cycle(NOW - HOUR, digested=4)
+    return Trouble("store.empty", "chroma", neo.chroma)
+
+
+def failing_repository(neo):
+    ops.repositories(neo, app={"consecutiveFailures": 5})
+    return Trouble("kb.sync-failing", "orchestrator_dir", next(neo.data.glob("*/tenant-repo-sync-*")))
+
+
 def remove_a_named_source(neo, trouble, chance, monkeypatch):
     named, usual = neo.root / "mounted", neo.deployment().locations[trouble.place].paths[0]
     flags = {trouble.place: str(shutil.move(usual, named))}
@@ -108,6 +180,8 @@ def add_future_records(neo, trouble, chance, monkeypatch):
     neo.cycle(later)
     model_calls(neo, range(later, later + 10))
     bundle(neo, later)
+    ops.memories(neo, [later])
+    ops.task(neo, "golden-path", later)
     assert trouble.code in neo.findings()
 
 
@@ -132,6 +206,8 @@ def let_time_pass(neo, trouble, chance, monkeypatch):
 
 TROUBLES = [wedge, silence, failing_tool, slow_call, failing_model, failing_questions]
 TROUBLES += [overflow, failed_cycle, backlog, residue, empty_backup]
+TROUBLES += [stalled_drain, undelivered_message, frozen_server, full_heap, dead_orchestrator, restarting_container]
+TROUBLES += [failing_task, starved_task, orphaned_lease, quarantine, empty_store, failing_repository]
 ROUNDS = {remove_a_named_source: 1, hang_its_reads: 1, add_future_records: 2, cut_the_file_short: 5, let_time_pass: 8}
 
 

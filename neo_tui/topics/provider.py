@@ -21,12 +21,14 @@ from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.text import counted, listed
 from neo_tui.core.times import END_OF_TIME, MINUTE, SECOND, iso_or_none, latency, zoned
 from neo_tui.core.view.model import Column, Listing, Row, Span, Tone
-from neo_tui.core.view.parts import field, figure, muted, tone_of, trouble, when
+from neo_tui.core.view.parts import field, figure, muted, tone_of, when
 from neo_tui.io.database import Version
 from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.calls.model import percentile
 from neo_tui.topics.databases import GRAPH_DB
+from neo_tui.topics.health.parts import not_seen, source_notes
+from neo_tui.topics.health.settings import HEALTH_LIMIT
 
 _TABLE = "provider_activity_log"
 _NEWEST_CALLS = 2000
@@ -266,7 +268,10 @@ def _failure_count(model: Model) -> str:
     in_a_row = len(list(takewhile(lambda call: call.failed_at_provider, model.last_calls)))
     if in_a_row == len(model.last_calls):
         return f"each of its last {in_a_row} calls"
-    return f"{sum(call.failed_at_provider for call in model.last_calls)} of its last {len(model.last_calls)} calls"
+    failures = sum(call.failed_at_provider for call in model.last_calls)
+    good_since = len(list(takewhile(lambda call: not call.has_failed, model.last_calls)))
+    recovery = f", but not the last {good_since}" if good_since > 1 else ""
+    return f"{failures} of its last {len(model.last_calls)} calls{recovery}"
 
 
 @rule("provider.failing", needs=[PROVIDER_CALLS], evidence="models", rank=8)
@@ -348,15 +353,13 @@ def models_listing(snapshot: Snapshot) -> Listing:
         Column("Last", extra=True),
         Column("Provider", extra=True),
     )
-    empty = muted(
-        reading.detail.capitalize()
-        if not reading.is_recorded
-        else "No model call has finished"
-        if reading.shown
-        else ""
-    )
-    status = Span(f"{broken[0].role} FAILING", Tone.CRITICAL) if broken else ""
-    return Listing("Model calls", columns, rows, trouble(reading, now), empty, status, tone_of(snapshot, "provider."))
+    if broken:
+        status = Span(f"{broken[0].role} FAILING", Tone.CRITICAL)
+    elif reading.shown:
+        status = muted("" if rows else "none has finished")
+    else:
+        status = not_seen(reading) if reading.is_recorded else muted(reading.detail)
+    return Listing("Model calls", columns, rows, source_notes(now, reading), "", status, tone_of(snapshot, "provider."))
 
 
 def _model_page(snapshot: Snapshot, key: str) -> Page | None:
@@ -414,6 +417,7 @@ def provider_json(snapshot: Snapshot) -> list[ModelJson] | None:
     activity, broken = snapshot[PROVIDER_CALLS].value, failing_models(snapshot)
     if activity is None:
         return None
+    worst_first = sorted(activity.models, key=lambda model: model not in broken)
     return [
         {
             "role": model.role,
@@ -426,8 +430,13 @@ def provider_json(snapshot: Snapshot) -> list[ModelJson] | None:
             "p50DurationMs": model.median_ms,
             "lastSuccessAt": iso_or_none(model.last_success_at),
         }
-        for model in activity.models
+        for model in worst_first[: snapshot.settings[HEALTH_LIMIT]]
     ]
+
+
+@json_key("health", "totalModels", sources=[PROVIDER_CALLS])
+def total_models(snapshot: Snapshot) -> int | None:
+    return len(activity.models) if (activity := snapshot[PROVIDER_CALLS].value) else None
 
 
 def _failure_shares(snapshot: Snapshot) -> Iterator[tuple[str, str, str, float]]:

@@ -90,3 +90,17 @@ def test_future_successes_hide_no_outage(neo):
     model_calls(neo, minutes_ago(10), fails=True)
     model_calls(neo, range(NOW + DAY, NOW + DAY + 10))
     assert set(neo.findings()) == {"provider.failing", "clock.ahead"}
+
+
+def test_the_headline_shows_a_recovery_that_has_begun(neo):
+    model_calls(neo, minutes_ago(20, 3), fails=True)
+    model_calls(neo, minutes_ago(3))
+    assert neo.findings()["provider.failing"].summary.endswith("7 of its last 10 calls, but not the last 3")
+
+
+def test_a_limit_keeps_the_failing_model_and_gives_the_total(neo):
+    model_calls(neo, minutes_ago(10), role="chat", model="large")
+    model_calls(neo, minutes_ago(10), fails=True)
+    health = neo.answer("get_health", limit=1)
+    assert [each["model"] for each in health["provider"]] == ["small-embedder"]
+    assert health["totalModels"] == 2

@@ -12,6 +12,7 @@ from neo_tui.core.view.model import Block
 from neo_tui.topics.backups.panes import backups_listing
 from neo_tui.topics.backups.source import BACKUPS
 from neo_tui.topics.backups.verdicts import BACKUP_SOURCES, judged_bundles, newest_usable
+from neo_tui.topics.health.settings import HEALTH_LIMIT
 
 
 class BundleJson(TypedDict):
@@ -25,10 +26,13 @@ class BundleJson(TypedDict):
 class BackupsJson(TypedDict):
     newestUsable: str | None
     bundles: list[BundleJson] | None
+    """Newest first."""
+    totalBundles: int | None
 
 
 @json_key("health", "backups", sources=BACKUP_SOURCES)
 def backups_json(snapshot: Snapshot) -> BackupsJson:
+    judged, is_seen = judged_bundles(snapshot), snapshot.has(BACKUPS)
     bundles: list[BundleJson] = [
         {
             "name": bundle.name,
@@ -37,10 +41,14 @@ def backups_json(snapshot: Snapshot) -> BackupsJson:
             "completedAt": iso_or_none(bundle.completed_at),
             "bytes": sum(bundle.file_bytes.values()),
         }
-        for bundle, reason, _ in judged_bundles(snapshot)
+        for bundle, reason, _ in judged[: snapshot.settings[HEALTH_LIMIT]]
     ]
     usable = newest_usable(snapshot)
-    return {"newestUsable": usable[0] if usable else None, "bundles": bundles if snapshot.has(BACKUPS) else None}
+    return {
+        "newestUsable": usable[0] if usable else None,
+        "bundles": bundles if is_seen else None,
+        "totalBundles": len(judged) if is_seen else None,
+    }
 
 
 def _section(context: Context, snapshot: Snapshot, since: int) -> list[Block]:

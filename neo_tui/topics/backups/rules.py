@@ -4,18 +4,27 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from neo_tui.core.finding import Finding, Level
+from neo_tui.core.reading import State
 from neo_tui.core.rule import rule
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
-from neo_tui.core.times import roughly, zoned
+from neo_tui.core.times import iso, roughly, zoned
 from neo_tui.topics.backups.source import BACKUP_GRACE, BACKUP_INTERVAL, BACKUPS
-from neo_tui.topics.backups.verdicts import backup_task, judged_bundles, last_receipt, newest_usable, running_since
+from neo_tui.topics.backups.verdicts import (
+    backup_task,
+    judged_bundles,
+    lacking_by_receipt,
+    last_receipt,
+    newest_usable,
+    running_since,
+)
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.rem.runs_source import RUNS
 from neo_tui.topics.services.activity import time_awake
 from neo_tui.topics.services.install import how_to_read_log, runs_in_containers
 from neo_tui.topics.services.model import ORCHESTRATOR
 from neo_tui.topics.services.source import DEPLOYMENT_STATE
+from neo_tui.topics.tasks.model import Task
 
 _BY_HAND = "run `npm run ai:backup` in the checkout"
 _OFF_HOST_FAULTS = ("failed", "validation-failed")
@@ -33,6 +42,17 @@ def _next_step(snapshot: Snapshot) -> str:
     return f"To see why, {how_to_read_log(snapshot, ORCHESTRATOR)}. Then {_BY_HAND}."
 
 
+def _only_the_task_is_seen(snapshot: Snapshot) -> bool:
+    """Then its state is the best evidence there is."""
+    return snapshot[BACKUPS].state is State.MISSING and last_receipt(snapshot) is None
+
+
+def _streak_start(task: Task | None, newest_bundle_at: int, failed_at: int) -> int:
+    """The task's streak counts only if no bundle has refuted it."""
+    since = task.failing_since if task else None
+    return since if since and 0 < newest_bundle_at < since < failed_at else failed_at
+
+
 def _last_attempts_fault(snapshot: Snapshot) -> tuple[str, int] | None:
     """What went wrong in the newest attempt, and since when no attempt has gone right."""
     ended = [each for each in judged_bundles(snapshot) if not each.is_under_way]
@@ -42,14 +62,16 @@ def _last_attempts_fault(snapshot: Snapshot) -> tuple[str, int] | None:
     receipt, task = last_receipt(snapshot), backup_task(snapshot)
     finished_at = (receipt.finished_at if receipt else None) or 0
     if receipt and receipt.succeeded is False and finished_at > newest_at:
-        return "The last backup failed", finished_at
-    if receipt and not snapshot.has(BACKUPS) and "mc" in receipt.empty_subsystems:
-        return "The newest backup is unusable: it has no memories", finished_at
+        return "The last backup failed", _streak_start(task, newest_at, finished_at)
+    if receipt and not snapshot.has(BACKUPS) and (lacking := lacking_by_receipt(snapshot, receipt)):
+        return f"The newest backup is unusable: it has no {lacking}", finished_at
     # A run that fails early leaves no folder, and 13.1 writes no receipt.
     began = (task.last_run_at or 0) if task and task.last_attempt_failed and not task.running else 0
-    if snapshot.has(BACKUPS) and task and max(newest_at, finished_at) < began <= (task.last_error_at or 0):
-        return "The last backup failed, and left no bundle", began
-    return None
+    if not (task and max(newest_at, finished_at) < began <= (task.last_error_at or 0)):
+        return None
+    if snapshot.has(BACKUPS):
+        return "The last backup failed, and left no bundle", _streak_start(task, newest_at, began)
+    return ("The orchestrator's last backup failed", began) if _only_the_task_is_seen(snapshot) else None
 
 
 @rule("backup.unusable", evidence="backups", rank=52)
@@ -96,7 +118,7 @@ def stale(snapshot: Snapshot) -> Iterator[Finding]:
         return
     if usable:
         summary, evidence = (
-            f"The newest usable backup is {roughly(age)} old",
+            f"The newest usable backup is {roughly(age)} old, from {iso(last_at)[:10]}",
             f"{usable[0]} was finished {zoned(last_at)}",
         )
     else:

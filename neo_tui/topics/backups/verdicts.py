@@ -5,21 +5,27 @@ from typing import NamedTuple
 
 from neo_tui.core.reading import State
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.core.times import DAY, END_OF_TIME, HOUR, MINUTE
 from neo_tui.topics.backups.model import Backups, Bundle, why_unusable
 from neo_tui.topics.backups.source import BACKUPS
+from neo_tui.topics.questions.model import Questions
+from neo_tui.topics.questions.source import QUESTIONS
 from neo_tui.topics.rem.chroma_source import SUMMARIES
 from neo_tui.topics.rem.summaries import Summaries
 from neo_tui.topics.services.model import BackupReceipt
 from neo_tui.topics.services.source import DEPLOYMENT_STATE
+from neo_tui.topics.store.collections_source import COLLECTIONS
+from neo_tui.topics.store.model import KB_COLLECTION
 from neo_tui.topics.tasks.model import BACKUP_TASK, Task
 from neo_tui.topics.tasks.source import TASKS
 
-BACKUP_SOURCES = (BACKUPS, DEPLOYMENT_STATE, TASKS, SUMMARIES)
+BACKUP_SOURCES = (BACKUPS, DEPLOYMENT_STATE, TASKS, SUMMARIES, COLLECTIONS, QUESTIONS)
 
 _LONGEST_RUN_MS = 6 * HOUR
 _LONGEST_UNWATCHED_RUN_MS = HOUR
 _SAME_RUN_MS = 5 * MINUTE
+_FIRST_SYNC_MS = 6 * HOUR
+"""Agents may ask a new Knowledge Base while its first sync is still under way."""
 
 
 class JudgedBundle(NamedTuple):
@@ -34,12 +40,28 @@ def _first_summary_at(summaries: Summaries | None) -> int | None:
     return min((each.last_active_at for group in groups for each in group if each.last_active_at), default=None)
 
 
-def _judge(backups: Backups, first_summary_at: int) -> tuple[JudgedBundle, ...]:
+def _first_asked_at(questions: Questions | None) -> int | None:
+    return min((each.askings[0].at for each in questions.wordings if each.askings), default=None) if questions else None
+
+
+def _had_sessions_by(snapshot: Snapshot) -> int:
+    """A summary is made from memories, and is written well within a day of its session."""
+    first_at = snapshot.memo(_first_summary_at, snapshot[SUMMARIES].value)
+    return first_at + DAY if first_at else END_OF_TIME
+
+
+def _had_knowledge_by(snapshot: Snapshot) -> int:
+    """The live Knowledge Base has rows, and its first question shows since when it has been in use."""
+    has_rows = any(each.name == KB_COLLECTION and each.rows for each in snapshot[COLLECTIONS].value or ())
+    first_at = snapshot.memo(_first_asked_at, snapshot[QUESTIONS].value) if has_rows else None
+    return first_at + _FIRST_SYNC_MS if first_at else END_OF_TIME
+
+
+def _judge(backups: Backups, had_sessions_by: int, had_knowledge_by: int) -> tuple[JudgedBundle, ...]:
+    in_use_by = {"memories": had_sessions_by, "summaries": had_sessions_by, "kb": had_knowledge_by}
     judged = []
     for index, bundle in enumerate(backups.bundles):
-        # A summary is made from memories, and is written well within a day of its session.
-        had_sessions = 0 < first_summary_at < bundle.started_at - DAY
-        expected = ("memories", "summaries") if had_sessions else ()
+        expected = [part for part, at in in_use_by.items() if at < bundle.started_at]
         judged.append(JudgedBundle(bundle, why_unusable(bundle, backups.bundles[index + 1 :], expected)))
     return tuple(judged)
 
@@ -70,7 +92,7 @@ def judged_bundles(snapshot: Snapshot) -> Sequence[JudgedBundle]:
     """Newest first."""
     if (backups := snapshot[BACKUPS].value) is None:
         return ()
-    judged = snapshot.memo(_judge, backups, snapshot.memo(_first_summary_at, snapshot[SUMMARIES].value) or 0)
+    judged = snapshot.memo(_judge, backups, _had_sessions_by(snapshot), _had_knowledge_by(snapshot))
     if judged and _is_under_way(snapshot, judged[0].bundle):
         return (JudgedBundle(judged[0].bundle, "it is still being written", is_under_way=True), *judged[1:])
     return judged
@@ -82,6 +104,14 @@ def last_receipt(snapshot: Snapshot) -> BackupReceipt | None:
         return backups.receipt
     state, is_off = snapshot[DEPLOYMENT_STATE].value, snapshot[BACKUPS].state is State.OFF
     return state.last_backup if state and not is_off else None
+
+
+def lacking_by_receipt(snapshot: Snapshot, receipt: BackupReceipt) -> str | None:
+    """What its bundle should hold and does not. A deployment with no Knowledge Base rightly backs up none."""
+    if "mc" in receipt.empty_subsystems:
+        return "memories"
+    had_rows = _had_knowledge_by(snapshot) < (receipt.finished_at or 0)
+    return "Knowledge Base rows" if had_rows and "kb" in receipt.empty_subsystems else None
 
 
 def newest_usable(snapshot: Snapshot) -> tuple[str, int] | None:
@@ -96,5 +126,5 @@ def newest_usable(snapshot: Snapshot) -> tuple[str, int] | None:
         and receipt.bundle_name
         and (at := receipt.bundle_completed_at or receipt.finished_at)
     ):
-        return None if "mc" in receipt.empty_subsystems else (receipt.bundle_name, at)
+        return None if lacking_by_receipt(snapshot, receipt) else (receipt.bundle_name, at)
     return None

@@ -80,7 +80,7 @@ def _has_just_resumed(snapshot: Snapshot) -> bool:
     return snapshot.now - last_sign_of_life(snapshot) <= MINUTE
 
 
-@rule("calls.slow", needs=[CALLS], evidence="slow", rank=22)
+@rule("calls.slow", needs=[CALLS], evidence="slow", rank=24)
 def slow(snapshot: Snapshot) -> Iterator[Finding]:
     """A call of 60 s or more finished in the last hour, or no call has been answered since."""
     log, within = snapshot.need(CALLS), snapshot.settings[SLOW_WITHIN]

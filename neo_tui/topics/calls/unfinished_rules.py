@@ -14,7 +14,7 @@ from neo_tui.topics.calls.model import CallLog, Interruption, UnfinishedCall
 from neo_tui.topics.calls.settings import SLOW_AFTER
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.investigation.source import CALL_HISTORY
-from neo_tui.topics.services.install import how_to_read_log, how_to_restart
+from neo_tui.topics.services.install import how_to_read_last_words, how_to_read_log, how_to_restart
 from neo_tui.topics.services.model import MEMORY_CORE
 from neo_tui.topics.services.restarts import restart_times
 
@@ -108,7 +108,7 @@ def stalled(snapshot: Snapshot) -> Iterator[Finding]:
     )
 
 
-@rule("calls.unfinished", needs=[CALLS], evidence="unfinished", rank=24)
+@rule("calls.unfinished", needs=[CALLS], evidence="unfinished", rank=25)
 def unfinished(snapshot: Snapshot) -> Iterator[Finding]:
     """Any other call in the window is unfinished after 60 s: it hangs, or a restart cut it off."""
     if not (calls := overdue_calls(snapshot).others):
@@ -166,7 +166,7 @@ def crash_loop(snapshot: Snapshot) -> Iterator[Finding]:
     yield Finding(
         Level.CRITICAL,
         f"Memory Core went down {len(crashes)} times in {roughly(snapshot.now - crashes[0].began_at)}{where}",
-        f"{first_step}To see why it died, {how_to_read_log(snapshot, MEMORY_CORE)}.",
+        f"{first_step}To see why it died, {how_to_read_last_words(snapshot, MEMORY_CORE)}.",
         (shared[0],) if shared else (),
         tuple(
             f"{listed([call.tool for call in crash.calls])} started {zoned(crash.began_at)}, "

@@ -59,7 +59,7 @@ def _what_to_check(snapshot: Snapshot, step: Step) -> str:
     return sentence(f"check the model server, and {read_log}" if step is Step.EMBED else read_log)
 
 
-@rule("memory.drain-stalled", needs=[MEMORIES], evidence="queues", rank=22)
+@rule("memory.drain-stalled", needs=[MEMORIES], evidence="queues", rank=21)
 def drain_stalled(snapshot: Snapshot) -> Iterator[Finding]:
     """A memory has awaited embedding or the graph for 15 min, and that drain has done nothing meanwhile. It is critical
     at 6 h. The memories are safe, but searches do not find them."""
@@ -80,7 +80,7 @@ def drain_stalled(snapshot: Snapshot) -> Iterator[Finding]:
         )
 
 
-@rule("memory.drain-stalled", needs=[TASKS], evidence="tasks", rank=22)
+@rule("memory.drain-stalled", needs=[TASKS], evidence="tasks", rank=21)
 def drain_alarm(snapshot: Snapshot) -> Iterator[Finding]:
     """Where the write-ahead log is not seen, the alarm of Neo's own watchdog stands in for it."""
     watchdog = snapshot.need(TASKS).get("embed-drain-liveness-watchdog")
@@ -154,7 +154,7 @@ def torn(snapshot: Snapshot) -> Iterator[Finding]:
             )
 
 
-@rule("memory.messages-undelivered", needs=[MESSAGES], evidence="queues", rank=41)
+@rule("memory.messages-undelivered", needs=[MESSAGES], evidence="queues", rank=22)
 def messages_undelivered(snapshot: Snapshot) -> Iterator[Finding]:
     """A message that Neo accepted has not reached its mailbox after 5 min."""
     queue = snapshot.need(MESSAGES).queues[Step.GRAPH]

@@ -102,11 +102,20 @@ class Segment:
     def has_changed(self) -> bool:
         return self._file.has_changed() or any(markers.file.has_changed() for markers in self.markers.values())
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether records are gone whose markers remain. Neo writes a marker only after its whole record."""
+        without_record = len(self.markers[Step.GRAPH].unmatched)
+        may_be_last_line = 1 if self._file.unfinished_line else 0
+        return without_record > may_be_last_line and not self.tears
+
     def catch_up(self) -> None:
         """Records come first, so that one that was drained meanwhile does not show as pending."""
         if self._file.has_changed():
             self._read_records(trusted=set())
         self._read_markers()
+        if self.is_cut_short:  # unless a record and its marker were both written between those two reads
+            self._read_records(trusted=set())
 
     def _read_markers(self) -> None:
         for markers in self.markers.values():

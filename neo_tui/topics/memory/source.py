@@ -112,11 +112,14 @@ class WriteAheadLogReader(Reader[WriteAheadLog]):
             tears=tuple(sorted(tear for segment in segments for tear in segment.tears if tear.at <= horizon)),
         )
         newest = max((segment.written_at[-1] for segment in segments if segment.written_at), default=0)
+        last_day = max(self._segments, default=None)
+        is_cut_short = last_day is not None and self._segments[last_day].is_cut_short
         return Found(
             log,
             f"{counted(log.records, 'record')} of {counted(len(segments), 'day')}",
             empty=not (log.records or log.tears),
             problems=[f"{tear.file}: line {tear.line} is broken" for tear in reversed(log.tears)],
+            doubt=f"{last_day} has lost records whose markers remain" if is_cut_short else "",
             ahead_at=newest if newest > horizon else None,
         )
 

@@ -52,7 +52,7 @@ class Outlook(NamedTuple):
 
     @property
     def rates(self) -> str:
-        return f"{self.arrivals_per_hour:.1f} arrive and {self.digested_per_hour:.1f} are digested an hour"
+        return f"{self.arrivals_per_hour:.1f} arrive an hour, and REM can digest {self.digested_per_hour:.1f}"
 
     @property
     def forecast(self) -> str:

@@ -1,5 +1,6 @@
 """Rules about whether REM runs, and keeps up with the summaries that arrive."""
 
+import shlex
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from neo_tui.core.text import counted
 from neo_tui.core.times import roughly, stamp, zoned
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.rem.chroma_source import SUMMARIES
-from neo_tui.topics.rem.cycles import Cycle, productive
+from neo_tui.topics.rem.cycles import Cycle, last_attempt, productive
 from neo_tui.topics.rem.outlook import MISSED_CADENCES
 from neo_tui.topics.rem.progress import (
     cadence_ms,
@@ -27,7 +28,7 @@ from neo_tui.topics.rem.settings import BACKLOG_BATCHES, BATCH_LIMIT, REM_STALLE
 from neo_tui.topics.rem.summaries import Summaries, count_until
 from neo_tui.topics.services.install import how_to_read_log
 from neo_tui.topics.services.model import ORCHESTRATOR
-from neo_tui.topics.tasks.lease import blocks_others
+from neo_tui.topics.tasks.lease import Standing, blocks_others, standing_of
 from neo_tui.topics.tasks.source import LEASE
 
 _NEO_SCANS = 4000  # the first 2,000 summaries, and the last 2,000
@@ -76,12 +77,23 @@ def _stall(snapshot: Snapshot) -> Stall | None:
 def _why_no_cycle(snapshot: Snapshot) -> tuple[str, str]:
     """What keeps REM from running, as a clause for the summary, and the next step."""
     lease, read_log = snapshot[LEASE].value, how_to_read_log(snapshot, ORCHESTRATOR)
+    task, cycle = rem_task(snapshot), last_attempt(known_cycles(snapshot) or ())
+    if cycle and cycle.has_failed and snapshot.now - cycle.completed_at < 2 * cadence_ms(snapshot):
+        reasons = f"`neo-tui cycle {shlex.quote(cycle.run_id)}` gives the reasons"
+        return "; its cycles fail", f"Check that the model server answers. {reasons}."
     if lease is None or is_rems_own(lease):
+        if task and task.last_attempt_failed and (task.last_run_at or 0) > (cycle.completed_at if cycle else 0):
+            return f"; the task {task.name} fails", f"It ends before it writes a run file. For its error, {read_log}."
         return "", f"Check that the orchestrator runs, and what its cycles do: {read_log}."
     if not blocks_others(snapshot, lease):
         return (
             "",
             f"The lease of {lease.owner} is stale and blocks nothing. Check that the orchestrator runs: {read_log}.",
+        )
+    if standing_of(snapshot, lease) is Standing.ORPHANED:
+        return (
+            f"; {lease.owner} holds the lease",
+            f"Its holder is dead. Remove the lease with `rm {shlex.quote(snapshot[LEASE].path or '')}`.",
         )
     return (
         f"; {lease.owner} holds the lease",

@@ -30,6 +30,8 @@ OUT_OF_MEMORY = "killed for memory"
 _SAME_RESTART_MS = MINUTE
 """A death, the container's start and the boot line of one restart all lie within this."""
 _ASKED_TO_STOP = (0, 143)
+_NO_PROOF_OF_A_CRASH = (*_ASKED_TO_STOP, 130, 137, None)
+"""`docker stop` kills a process that is slow to end."""
 
 
 class Restart(NamedTuple):
@@ -62,11 +64,15 @@ def _cause_of(death: Death) -> str:
 
 
 def _of_container(container: Container) -> list[Restart]:
-    """Docker counts only the restarts that it made itself, so that many of the latest deaths were unplanned."""
+    """Docker counts only the restarts that it made itself, so that many of the latest deaths were unplanned.
+
+    A crash is unplanned whoever starts the container again, and without a restart policy Docker never does.
+    """
     count, deaths = container.restart_count, []
     for newer, death in enumerate(reversed(container.deaths)):
         is_unplanned = death.exit_code not in _ASKED_TO_STOP if count is None else newer < count
-        deaths.append(Restart(death.at, container.service, _cause_of(death), is_unplanned or death.was_out_of_memory))
+        is_crash = death.was_out_of_memory or death.exit_code not in _NO_PROOF_OF_A_CRASH
+        deaths.append(Restart(death.at, container.service, _cause_of(death), is_unplanned or is_crash))
     if container.started_at is None:
         return deaths
     return _merged(deaths, [Restart(container.started_at, container.service, "started", bool(count))])

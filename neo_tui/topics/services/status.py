@@ -98,13 +98,15 @@ def _stopped_orchestrator(snapshot: Snapshot, beat: Heartbeat, at: int) -> Verdi
     return Verdict(Condition.UP, "runs its tasks")
 
 
-def _stopped_server(snapshot: Snapshot, beat: Heartbeat, at: int) -> Verdict:
+def _stopped_server(snapshot: Snapshot, beat: Heartbeat, at: int, started_at: int) -> Verdict:
     in_containers = runs_in_containers(snapshot)
     worked_at = _last_work_of(snapshot, beat.service)
     if worked_at and worked_at > at + MINUTE and not has_stopped(snapshot, worked_at):
-        if in_containers:
-            return Verdict(Condition.UNHEARD, "still answers calls, but has stopped its heartbeat", at)
-        return Verdict(Condition.UP, "answers calls")
+        if not in_containers:
+            return Verdict(Condition.UP, "answers calls")
+        if 0 < started_at < at:  # the process that runs now wrote heartbeats, and then stopped
+            return Verdict(Condition.DOWN, "has stopped its heartbeat, although calls are still recorded", at)
+        return Verdict(Condition.UNHEARD, "still answers calls, but has stopped its heartbeat", at)
     if in_containers:
         return Verdict(Condition.DOWN, "has stopped its heartbeat", at)
     # On a host, the server goes when its client does. One that is still there, or was in a call, is frozen.
@@ -128,7 +130,10 @@ def _by_heartbeat(snapshot: Snapshot, beat: Heartbeat | None, started_at: int) -
     if started_at > beat.at and snapshot.now - started_at <= limit:
         return Verdict(Condition.UNKNOWN, "is starting", started_at)
     is_orchestrator = beat.service == ORCHESTRATOR
-    verdict = (_stopped_orchestrator if is_orchestrator else _stopped_server)(snapshot, beat, beat.at)
+    if is_orchestrator:
+        verdict = _stopped_orchestrator(snapshot, beat, beat.at)
+    else:
+        verdict = _stopped_server(snapshot, beat, beat.at, started_at)
     if verdict.condition is Condition.DOWN and seems_just_woken(snapshot, beat.at, by_calls=is_orchestrator):
         return Verdict(Condition.UNHEARD, "has not been heard since a long pause in all records", beat.at)
     return verdict
@@ -136,9 +141,9 @@ def _by_heartbeat(snapshot: Snapshot, beat: Heartbeat | None, started_at: int) -
 
 def _stopped_container(container: Container) -> Verdict:
     if container.status not in ("exited", "dead"):
-        return Verdict(
-            Condition.DOWN, f"is {container.status}", container.stopped_at if container.status == "restarting" else None
-        )
+        # In a loop, the latest death is not when the trouble began.
+        is_first_death = container.status == "restarting" and (container.restart_count or 0) <= 1
+        return Verdict(Condition.DOWN, f"is {container.status}", container.stopped_at if is_first_death else None)
     if container.deaths and container.deaths[-1].was_out_of_memory:
         return Verdict(Condition.DOWN, "was killed for memory, and has not come back", container.stopped_at)
     code = "" if container.exit_code is None else f" with code {container.exit_code}"

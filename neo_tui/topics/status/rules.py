@@ -5,7 +5,7 @@ from typing import Any
 
 from neo_tui.core import kinds
 from neo_tui.core.finding import Finding, Level
-from neo_tui.core.reading import State
+from neo_tui.core.reading import Reading, State
 from neo_tui.core.rule import rule
 from neo_tui.core.settings import Setting
 from neo_tui.core.snapshot import Snapshot
@@ -32,6 +32,10 @@ def _why_untrusted(snapshot: Snapshot, source: Source[Any]) -> str | None:
     return reading.doubt or None
 
 
+def _condition(reading: Reading[Any]) -> str:
+    return "in doubt" if reading.is_seen else reading.state
+
+
 @rule("source.unreadable", evidence="sources", rank=80)
 def unreadable(snapshot: Snapshot) -> Iterator[Finding]:
     """A source cannot be read, has not answered in time, has lost its newest records, or is missing although it was
@@ -50,13 +54,14 @@ def unreadable(snapshot: Snapshot) -> Iterator[Finding]:
         )
         reading = snapshot[source]
         verb = "read" if reading.value is None else "trust"
-        check = f"Check the path and its owner, or switch it off with `{source.place.flag} off`."
+        what = "the path and its owner" if reading.value is None else "what writes it, and that its disk has room"
+        check = f"Check {what}, or switch it off with `{source.place.flag} off`."
         yield Finding(
             Level.UNKNOWN,
             f"Cannot {verb} {source.name}: {why} ({reading.path})",
             f"Nothing is known about it, good or bad. {check} `neo-tui sources` lists every source.",
             (reading.path or source.name,),
-            tuple(f"{each.name} is {snapshot[each].state}: {cause}" for each, cause in untrusted),
+            tuple(f"{each.name} is {_condition(snapshot[each])}: {cause}" for each, cause in untrusted),
             scope,
             since=reading.last_good_at,
             key_advice=f"Nothing is known about it, good or bad. {check}",

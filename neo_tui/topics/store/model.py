@@ -7,6 +7,7 @@ from neo_tui.core import values
 from neo_tui.core.errors import Unreadable
 
 MOST_COLLECTIONS = 1000
+KB_COLLECTION = "neo-knowledge-base"
 
 _LEFTOVER = re.compile(r"-(?P<rebuild>failed-shadow|shadow|parking)-[0-9]+|^test-(memory|session)-")
 

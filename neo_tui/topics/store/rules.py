@@ -19,14 +19,12 @@ from neo_tui.topics.services.install import how_to_read_log, runs_in_containers
 from neo_tui.topics.services.model import ORCHESTRATOR
 from neo_tui.topics.store.collections_source import COLLECTIONS
 from neo_tui.topics.store.fence_sources import FREEZES, QUARANTINES
-from neo_tui.topics.store.model import Fence
-
-_KNOWLEDGE_BASE = "neo-knowledge-base"
+from neo_tui.topics.store.model import KB_COLLECTION, Fence
 
 
 def _how_to_rebuild(snapshot: Snapshot, collection: str) -> str:
     where = "in the orchestrator's container" if runs_in_containers(snapshot) else "in the checkout"
-    if collection == _KNOWLEDGE_BASE:
+    if collection == KB_COLLECTION:
         return f"run `npm run ai:defrag-kb` and then `npm run ai:sync-kb` {where}"
     return f"run `npm run ai:defrag-memory -- --allow-memory-core` {where}"
 

@@ -8,7 +8,7 @@ from neo_tui.topics.services.install import runs_in_containers
 from neo_tui.topics.services.restarts import RESTART_SOURCES, orchestrator_started_at
 from neo_tui.topics.services.source import DEPLOYMENT_STATE, PULSE, STALE_AFTER
 from neo_tui.topics.tasks.model import Lease
-from neo_tui.topics.tasks.source import LEASE
+from neo_tui.topics.tasks.source import LEASE, TASKS
 
 LEASE_SOURCES = (LEASE, *RESTART_SOURCES)
 """What `standing_of` looks at. With fewer of them, it can only prove less."""
@@ -30,7 +30,14 @@ def standing_of(snapshot: Snapshot, lease: Lease) -> Standing:
 
 def blocks_others(snapshot: Snapshot, lease: Lease, at: int | None = None) -> bool:
     """Neo takes over a lease that has expired or whose pid is gone. In a container, a dead holder's pid comes back."""
-    return not lease.has_expired(at or snapshot.now) and not pid_is_gone(snapshot, lease)
+    stands = not lease.has_expired(at or snapshot.now) or _is_still_at_work(snapshot, lease)
+    return stands and not pid_is_gone(snapshot, lease)
+
+
+def _is_still_at_work(snapshot: Snapshot, lease: Lease) -> bool:
+    """The orchestrator starts no heavy task beside one that runs, even when that one has outlasted its lease."""
+    task = (snapshot[TASKS].value or {}).get(lease.task)
+    return task is not None and task.running and restart_that_orphaned(snapshot, lease) is None
 
 
 def pid_is_gone(snapshot: Snapshot, lease: Lease) -> bool:

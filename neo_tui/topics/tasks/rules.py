@@ -58,6 +58,10 @@ def failing(snapshot: Snapshot) -> Iterator[Finding]:
         )
 
 
+def _how_to_remove(snapshot: Snapshot) -> str:
+    return f"`rm {shlex.quote(snapshot[LEASE].path or '')}`"
+
+
 @rule("task.starved", evidence="tasks", rank=20)
 def task_starved(snapshot: Snapshot) -> Iterator[Finding]:
     """Tasks have waited over an hour for the lease, and it is critical at 6 h. Neo 13.1 records no waiters, so there
@@ -74,7 +78,11 @@ def task_starved(snapshot: Snapshot) -> Iterator[Finding]:
         for wait in waiting
     ]
     owner = holder.owner if holder else None if snapshot[LEASE].is_seen else waiting[0].behind
-    if owner is None:
+    blocker = (snapshot[TASKS].value or {}).get(waiting[0].behind or "")
+    if owner is None and blocker and blocker.running:
+        summary = f"{blocker.name} is still running, and starves {listed(names, _MOST_NAMED)}"
+        advice = f"{read_log} to see whether it gets anywhere. If not, {how_to_restart(snapshot, ORCHESTRATOR)}"
+    elif owner is None:
         summary = f"Nobody holds the lease, yet the orchestrator keeps putting off {listed(names, _MOST_NAMED)}"
         advice = f"{read_log} for why it puts them off, then {how_to_restart(snapshot, ORCHESTRATOR)}"
     else:
@@ -85,6 +93,8 @@ def task_starved(snapshot: Snapshot) -> Iterator[Finding]:
             evidence.insert(0, f"{holder.owner} last took the lease at {zoned(holder.acquired_at)}")
     is_critical = until - since >= snapshot.settings[STARVED_CRITICAL_AFTER]
     level = Level.CRITICAL if is_critical else Level.WARNING
+    if holder and restart_that_orphaned(snapshot, holder):
+        advice = f"its holder is dead, so remove the lease with {_how_to_remove(snapshot)}"
     yield Finding(level, summary, sentence(advice), tuple(names), tuple(evidence), since=since)
 
 
@@ -102,13 +112,12 @@ def orphaned(snapshot: Snapshot) -> Iterator[Finding]:
         evidence.append(f"The orchestrator that is running started later, at {zoned(restarted_at)}")
     if is_gone:
         evidence.append(f"This machine has no process {lease.pid}")
-    remove = f"`rm {shlex.quote(snapshot[LEASE].path or '')}`"
     if is_gone and not names:
         effect, advice = "; it blocks nothing", "Nothing needs doing: Neo takes over a lease whose process is gone."
     else:
         effect = f", and blocks {listed(names)}" if names else "; nothing waits for it yet"
         expiry = f" Otherwise it stands until {zoned(lease.expires_at)}." if lease.expires_at else ""
-        advice = f"Remove it with {remove}.{expiry}"
+        advice = f"Remove it with {_how_to_remove(snapshot)}.{expiry}"
     yield Finding(
         Level.WARNING if names else Level.INFO,
         f"The lease of {lease.owner} has outlived its holder{effect}",

@@ -59,7 +59,7 @@ def _describe(repository: Repository) -> str:
     return what + ("" if repository.has_synced else ", and has never synced")
 
 
-@rule("kb.sync-failing", evidence="tenants", rank=52)
+@rule("kb.sync-failing", evidence="tenants", rank=23)
 def sync_failing(snapshot: Snapshot) -> Iterator[Finding]:
     """A tenant repository failed three syncs in a row, or was given up on. It is shown by a hash, never by name."""
     if not (failing := [each for each in repositories(snapshot) or () if is_failing(snapshot, each)]):

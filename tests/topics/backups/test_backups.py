@@ -4,8 +4,10 @@ import shutil
 import pytest
 
 from neo_tui.core.times import DAY, HOUR, MINUTE, iso
+from neo_tui.demo import stores
 from neo_tui.topics.backups.reports import backups_json
 from neo_tui.topics.backups.source import BACKUPS
+from tests.support import operations as ops
 from tests.support.backups import backup_task, bundle, receipt
 from tests.support.neo import NOW
 
@@ -142,3 +144,54 @@ def test_a_bundle_dated_in_the_future_hides_no_staleness(neo):
     bundle(neo, NOW - 3 * DAY)
     bundle(neo, NOW + DAY)
     assert {"backup.stale", "clock.ahead"} <= set(neo.findings())
+
+
+def test_a_limit_keeps_the_newest_bundles_and_gives_the_total(neo, yesterdays):
+    newest = bundle(neo, NOW - HOUR)
+    backups = neo.answer("get_health", limit=1)["backups"]
+    assert [each["name"] for each in backups["bundles"]] == [newest]
+    assert backups["totalBundles"] == 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "first_asked", "expected"),
+    [(3, NOW - 3 * DAY, {"backup.unusable": "warning"}), (3, NOW - HOUR, {}), (0, NOW - 3 * DAY, {})],
+    ids=["in use", "added after the backup", "empty"],
+)
+class TestNoBackupEverHadTheKnowledgeBase:
+    @pytest.fixture(autouse=True)
+    def _knowledge_base(self, neo, rows, first_asked):
+        neo.summaries(0, "none")
+        stores.put_in_chroma(neo.chroma, "neo-knowledge-base", {f"k{n}": {"timestamp": 1} for n in range(rows)})
+        neo.ask("How?", at=first_asked)
+
+    def test_by_its_bundle(self, neo, expected):
+        bundle(neo, NOW - 2 * HOUR, kb=0)
+        assert levels(neo) == expected
+
+    def test_by_its_receipt_alone(self, neo, expected):
+        last = receipt(NOW - 2 * HOUR, "backup-1") | {"integrity": {"emptySubsystems": ["kb"]}}
+        ops.deployment_state(neo, maintenance={"lastBackup": last})
+        assert levels(neo) == expected
+
+
+class TestWhereOnlyTheTaskIsSeen:
+    @pytest.fixture(autouse=True)
+    def _failed_task(self, neo):
+        backup_task(neo, lastRunAt=NOW - HOUR, lastErrorAt=iso(NOW - HOUR + MINUTE), lastExitCode=1)
+
+    def test_its_failure_counts(self, neo):
+        assert levels(neo) == {"backup.unusable": "warning"}
+
+    def test_a_receipt_refutes_it(self, neo):
+        ops.deployment_state(neo, maintenance={"lastBackup": receipt(NOW - HOUR + MINUTE, "backup-1")})
+        assert levels(neo) == {}
+
+    def test_off_raises_nothing(self, neo):
+        assert levels(neo, backups="off") == {}
+
+
+def test_failures_are_dated_from_the_first_of_their_streak(neo, yesterdays):
+    neo.write("backups/last-backup-receipt.json", receipt(NOW - MINUTE))
+    backup_task(neo, failureStreakStartedAt=iso(NOW - 3 * HOUR))
+    assert neo.findings()["backup.unusable"].since == NOW - 3 * HOUR

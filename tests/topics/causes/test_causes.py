@@ -30,6 +30,17 @@ DRAIN = finding("memory.drain-stalled", "embedding")
         (EMBEDDER, finding("calls.refused", "query_raw_memories")),
         (EMBEDDER, finding("kb.failing")),
         (EMBEDDER, finding("task.failing", "kbSync")),
+        (EMBEDDER, finding("provider.contended")),
+        (CHAT, finding("kb.failing", subjects=("ask_knowledge_base",))),
+        (finding("task.failing", "ollama"), EMBEDDER),
+        (finding("task.failing", "embedDaemon"), DRAIN),
+        (finding("task.failing", "chroma"), finding("calls.refused", "query_summaries")),
+        (finding("deployment.inactive"), finding("rem.stalled")),
+        (finding("service.unheard"), finding("calls.silent")),
+        (finding("calls.crash-loop"), finding("calls.unfinished")),
+        (finding("calls.refused", "query_summaries"), finding("calls.failing", "query_summaries")),
+        (finding("rem.stalled"), finding("rem.backlog")),
+        (finding("service.down", "chroma"), finding("service.restarting", "chroma", level=Level.WARNING)),
         (CHAT, finding("rem.failed")),
         (CHAT, finding("rem.stalled")),
         (finding("service.down", "local-model"), EMBEDDER),
@@ -45,6 +56,11 @@ DRAIN = finding("memory.drain-stalled", "embedding")
     ],
 )
 class TestAPossibleCause:
+    @pytest.fixture(autouse=True)
+    def _on_a_host_where_it_takes_one(self, neo, cause):
+        if cause.scope == "embedDaemon":
+            ops.task(neo, "embedDaemon", NOW - DAY)
+
     def test_is_claimed_when_the_times_agree(self, neo, cause, symptom):
         assert cause_of(neo, symptom, cause) == cause.code
 
@@ -59,6 +75,11 @@ class TestAPossibleCause:
     ("bystander", "symptom"),
     [
         (CHAT, DRAIN),
+        (CHAT, finding("kb.failing", subjects=("query_documents",))),
+        (finding("task.failing", "golden-path"), DRAIN),
+        (finding("deployment.inactive"), finding("calls.stalled")),
+        (finding("service.unheard", "kb-server"), finding("calls.silent")),
+        (finding("calls.refused", "query_summaries"), finding("calls.failing", "list_messages")),
         (EMBEDDER, finding("memory.drain-stalled", "graph")),
         (EMBEDDER, finding("calls.failing", "list_messages")),
         (EMBEDDER, finding("rem.failed")),
@@ -87,3 +108,27 @@ def test_a_dead_server_is_one_headline(neo):
     ops.memories(neo, [NOW - 40 * MINUTE], embedded_after=None)
     causes = {each["code"]: each["causedBy"] for each in neo.answer("status")["findings"]}
     assert causes == {"service.down": None, "calls.silent": "service.down", "memory.drain-stalled": "service.down"}
+
+
+class TestAFailedHealthCheck:
+    """It has no date, so it takes the one from which callers have felt it."""
+
+    CHROMA = finding("service.down", "chroma", since=None)
+    REFUSALS = finding("calls.refused", "query_summaries")
+
+    def test_explains_what_callers_feel_now(self, neo):
+        assert cause_of(neo, self.REFUSALS, self.CHROMA) == "service.down"
+
+    def test_explains_what_began_with_that(self, neo):
+        assert cause_of(neo, DRAIN, self.CHROMA, self.REFUSALS) == "service.down"
+
+    def test_does_not_explain_what_is_older(self, neo):
+        assert cause_of(neo, DRAIN._replace(since=BEGAN - DAY), self.CHROMA, self.REFUSALS) is None
+
+
+def test_a_deployment_that_stopped_days_ago_is_one_headline(neo):
+    ops.traffic(neo, NOW - 5 * HOUR)
+    neo.cycle(NOW - 30 * MINUTE)
+    neo.summaries(2, "pending", at=NOW - 20 * MINUTE)
+    headlines = [each.code for each in neo.snapshot(NOW + 3 * DAY).findings if each.cause is None]
+    assert headlines == ["deployment.inactive"]

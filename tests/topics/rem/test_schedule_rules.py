@@ -2,9 +2,9 @@
 
 import pytest
 
-from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.core.times import DAY, HOUR, MINUTE, iso
 from tests.support.neo import NOW
-from tests.support.rem import calls_between, dream_task, lease, levels, stored_at
+from tests.support.rem import calls_between, dream_task, failed_probe, lease, levels, stored_at
 
 
 @pytest.fixture
@@ -15,6 +15,16 @@ def behind(neo):
 
 
 class TestStalled:
+    def test_it_leads_to_the_cycles_when_they_run_and_fail(self, behind):
+        entry = failed_probe(behind, NOW - 10 * MINUTE)
+        finding = behind.findings()["rem.stalled"]
+        assert finding.summary.endswith("; its cycles fail")
+        assert f"`neo-tui cycle {entry['runId']}`" in finding.advice
+
+    def test_it_says_when_the_task_dies_before_it_writes_a_run_file(self, behind):
+        dream_task(behind, lastRunAt=NOW - 2 * MINUTE, lastErrorAt=iso(NOW - MINUTE))
+        assert behind.findings()["rem.stalled"].summary.endswith("; the task dream fails")
+
     def test_it_names_the_lease_holder_and_never_its_token(self, behind):
         calls_between(behind, NOW - 9 * HOUR)
         lease(behind, "kbSync", NOW - 5 * HOUR)

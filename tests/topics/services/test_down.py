@@ -103,8 +103,14 @@ def test_a_stale_snapshot_says_nothing_of_its_containers(stack):
     assert ops.codes(stack) == ["service.unheard"]
 
 
-def test_a_server_that_answers_is_not_down_whatever_its_heartbeat(stack):
+def test_a_server_whose_timer_has_stopped_is_down_although_calls_are_recorded(stack):
     ops.heartbeat(stack, "mc-server", NOW - HOUR)
+    ops.traffic(stack, NOW - 2 * HOUR)
+    assert "although calls are still recorded" in stack.findings()["service.down"].summary
+
+
+def test_a_server_that_answers_is_not_down_for_its_predecessors_heartbeat(stack):
+    ops.heartbeat(stack, "mc-server", NOW - 10 * DAY)
     ops.traffic(stack, NOW - 2 * HOUR)
     assert ops.codes(stack) == ["service.unheard"]
 

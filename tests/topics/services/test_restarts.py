@@ -101,3 +101,16 @@ def test_one_restart_is_counted_once_from_all_its_traces(neo):
 def test_a_rewind_keeps_the_earlier_deaths_only(neo):
     died(neo, 10 * MINUTE, 3 * HOUR)
     assert restart_times(neo.snapshot(at=NOW - HOUR), "mc-server") == [NOW - 3 * HOUR]
+
+
+@pytest.mark.parametrize(("code", "expected"), [(134, Level.CRITICAL), (1, Level.CRITICAL), (137, None), (143, None)])
+def test_crashes_count_although_docker_did_not_restart_it(neo, code, expected):
+    died(neo, 3 * MINUTE, 8 * MINUTE, 13 * MINUTE, restarts=0, code=code, for_memory=False)
+    assert level(neo) is expected
+
+
+def test_a_container_caught_between_two_starts_is_one_headline(neo):
+    run = {"finishedAt": iso(NOW - 30 * SECOND), "exitCode": 1}
+    ops.deployment_state(neo, ops.container("kb-server", status="restarting", restarts=40, run=run))
+    neo.ask(*["Why?"] * 5, at=NOW - 50 * MINUTE, success=0)
+    assert [each.code for each in neo.snapshot().findings if each.cause is None] == ["service.down"]

@@ -181,3 +181,40 @@ class TestOn13_1:
         ops.lease(neo, "backup", NOW - 5 * MINUTE)
         ops.host_install(neo)
         assert found(neo) == []
+
+
+class TestAJobThatNeverEnds:
+    @pytest.fixture
+    def neo(self, neo):
+        ops.task(neo, "dream", NOW - 8 * HOUR - 10 * MINUTE, cadence=HOUR)
+        ops.task(neo, "golden-path", NOW - MINUTE)
+        return neo
+
+    def test_it_is_named_after_its_lease_has_run_out(self, neo):
+        ops.lease(neo, "kbSync", NOW - 8 * HOUR, bootId="elsewhere")
+        ops.task(neo, "kbSync", NOW - 8 * HOUR, succeeded=None, running=True)
+        assert neo.findings()[STARVED].summary == "kbSync holds the lease and starves dream"
+
+    def test_the_lease_of_a_job_that_has_ended_runs_out(self, neo):
+        ops.lease(neo, "kbSync", NOW - 8 * HOUR, bootId="elsewhere")
+        ops.task(neo, "kbSync", NOW - 8 * HOUR)
+        assert found(neo) == []
+
+    def test_it_is_named_without_a_lease(self, neo):
+        ops.task(neo, "kbSync", NOW - 8 * HOUR, succeeded=None, running=True)
+        ops.waiter(neo, "dream", NOW - 7 * HOUR, behind="kbSync")
+        assert neo.findings()[STARVED].summary == "kbSync is still running, and starves dream"
+
+    def test_a_run_that_was_skipped_meanwhile_hides_no_wait(self, neo):
+        ops.task(neo, "embedDaemon")
+        ops.lease(neo, "kbSync", NOW - 5 * HOUR, bootId="elsewhere")
+        ops.task(neo, "primary-dev-sync", NOW - MINUTE, succeeded=NOW - DAY)
+        assert neo.findings()[STARVED].subjects == ("dream",)
+
+    def test_tasks_that_waited_before_its_holder_died_are_under_the_orphaned_lease(self, neo):
+        path = ops.lease(neo, "kbSync", NOW - 5 * HOUR)
+        ops.pulse(neo, started=NOW - 2 * HOUR)
+        ops.waiter(neo, "dream", NOW - 5 * HOUR, behind="kbSync")
+        starved = neo.findings()[STARVED]
+        assert starved.cause.code == "lease.orphaned"
+        assert f"`rm {path}`" in starved.advice

@@ -20,6 +20,8 @@ def number(value: object) -> float | None:
 
 
 def count(value: object) -> int | None:
+    if type(value) is int:  # nearly always, and thousands of times in a folder of run files
+        return value if 0 <= value <= _LARGEST else None
     amount = number(value)
     return int(amount) if amount is not None and amount >= 0 else None
 

@@ -23,8 +23,10 @@ _REWRITE_SECONDS = 0.01
 class Readers:
     """Opens each source's reader on first use, and shares one connection to each database among them."""
 
-    def __init__(self, deployment: Deployment, databases: Databases) -> None:
+    def __init__(self, deployment: Deployment, databases: Databases, *, only_for_findings: bool = False) -> None:
         self.deployment = deployment
+        self.only_for_findings = only_for_findings
+        """A reader may then leave out costly details that no rule looks at."""
         self.settings = deployment.settings
         self.databases = databases
         self._opened: dict[Source[Any], OpenSource[Any]] = {}

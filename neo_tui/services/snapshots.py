@@ -59,8 +59,8 @@ def _without_later_records(source: Source[Any], reading: Reading[Any], at: int) 
 def read_within_deadlines(readers: Readers, sources: Sequence[Source[Any]], moment: Moment) -> Readings:
     """Read each source once. One that hangs becomes unreadable at its deadline, and holds up no other.
 
-    One thread reads them in turn, and another joins it whenever a read is slow. They are daemons, so that a read
-    that is stuck on a dead mount cannot keep the process alive.
+    Two threads read them in turn, since SQLite and the disk work without the GIL, and another joins them whenever
+    both are slow. They are daemons, so that a read that is stuck on a dead mount cannot keep the process alive.
     """
     sources = list(dict.fromkeys(sources))
     waiting = deque(sources)
@@ -79,14 +79,19 @@ def read_within_deadlines(readers: Readers, sources: Sequence[Source[Any]], mome
             if len(readings) == len(sources):
                 all_read.set()
 
+    def add_thread() -> None:
+        threading.Thread(target=read_in_turn, name="read", daemon=True).start()
+
+    add_thread()
+    add_thread()
     while len(readings) < len(sources):
+        all_read.wait(_PATIENCE_SECONDS)
         under_way = {source: time.monotonic() - at for source, at in list(began.items()) if source not in readings}
         for source, seconds in under_way.items():
             if seconds * SECOND > source.deadline_ms:
                 readings.setdefault(source, readers[source].overdue())
         if waiting and all(seconds >= _PATIENCE_SECONDS for seconds in under_way.values()):
-            threading.Thread(target=read_in_turn, name="read", daemon=True).start()
-        all_read.wait(_PATIENCE_SECONDS)
+            add_thread()
     return {source: readings[source] for source in sources}
 
 
@@ -94,7 +99,7 @@ def read_for_findings(deployment: Deployment, clock: Clock = wall_clock) -> Snap
     """A snapshot with every finding. It leaves out a source that only explains a finding which is not there."""
     moment, optional = moment_of(deployment, clock), [source for source in CATALOGUE.sources if source.only_explains]
     with closing(Databases()) as databases:
-        readers = Readers(deployment, databases)
+        readers = Readers(deployment, databases, only_for_findings=True)
         readings = read_within_deadlines(readers, [each for each in CATALOGUE.sources if each not in optional], moment)
         snapshot = assemble(deployment.settings, moment, readings, Memo())
         codes = {finding.code for finding in snapshot.findings}

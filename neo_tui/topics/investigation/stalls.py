@@ -77,7 +77,8 @@ class Stalls:
 
     def under_way(self, last_answered: int) -> Stall | None:
         """`last_answered` is the start of the last call that finished. It is one short read unless a call has hung."""
-        waiting = CallFilter(last_answered, self.table.end, slower_than_ms=_SHORTEST_CRASH_MS, unfinished=True)
+        overdue_ms = min(_SHORTEST_CRASH_MS, self._deadline_ms)
+        waiting = CallFilter(last_answered, self.table.end, slower_than_ms=overdue_ms, unfinished=True)
         if not next(self.table.walk(waiting, oldest_first=True, batch=1), None):
             return None
         stalls = self.since(last_answered - _LONGEST_LEAD_UP)

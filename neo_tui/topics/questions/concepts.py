@@ -59,14 +59,14 @@ class ConceptIndex:
 
     def __init__(self, concepts: Iterable[Concept]) -> None:
         self.concepts = {concept.id: concept for concept in concepts}
-        self._titles = {
-            concept.id: [words for title in (concept.name, *concept.aliases) if (words := content_words(title))]
-            for concept in self.concepts.values()
-        }
+        self._titles: defaultdict[str, list[tuple[str, frozenset[str]]]] = defaultdict(list)
+        """Each concept's names as words, under one of those words."""
         self._mentions: defaultdict[str, list[str]] = defaultdict(list)
         for concept in self.concepts.values():
             for word in content_words(concept.passage):
                 self._mentions[word].append(concept.id)
+            for title in filter(None, map(content_words, (concept.name, *concept.aliases))):
+                self._titles[min(title)].append((concept.id, title))
 
     def _weight(self, words: Iterable[str]) -> float:
         """A word that few concepts use says more, and one that none uses says most."""
@@ -77,11 +77,15 @@ class ConceptIndex:
         explained: Counter[str] = Counter()
         for word in sorted(asked):
             explained.update(dict.fromkeys(self._mentions.get(word, ()), self._weight([word])))
+        longest_title: dict[str, int] = {}
+        for concept_id, title in (each for word in asked for each in self._titles.get(word, ())):
+            if title <= asked:
+                longest_title[concept_id] = max(len(title), longest_title.get(concept_id, 0))
         scores = {}
         whole = self._weight(sorted(asked))
         for concept_id, weight in explained.items():
             share = weight / whole
-            named = max((len(title) for title in self._titles[concept_id] if title <= asked), default=0)
+            named = longest_title.get(concept_id, 0)
             # A whole title is strong evidence. A one-word title, or the description, counts only as
             # far as it accounts for the question: "grid" does not answer "export a grid to PDF".
             scores[concept_id] = (0.65 if named > 1 else 0.3 if named else 0.0) + share * (0.35 if named > 1 else 0.65)
@@ -94,5 +98,5 @@ class ConceptIndex:
             if concept_id in self.concepts:
                 by_words = scores.get(concept_id, 0.0)
                 scores[concept_id] = max(by_words, cosine) + 0.1 * min(by_words, cosine)
-        ranked = sorted(scores.items(), key=lambda item: (-item[1], item[0]))[:limit]
-        return tuple(Match(self.concepts[key], score) for key, score in ranked if score >= RELATED)
+        ranked = sorted((-score, key) for key, score in scores.items() if score >= RELATED)[:limit]
+        return tuple(Match(self.concepts[key], scores[key]) for _, key in ranked)

@@ -7,6 +7,7 @@ from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.text import counted
 from neo_tui.io.database import Database
 from neo_tui.io.reader import Reader
+from neo_tui.io.readers import Readers
 from neo_tui.topics.databases import GRAPH_DB
 from neo_tui.topics.rem.summaries import SESSION_PREFIX, SessionEdges, SessionNodes
 
@@ -24,7 +25,9 @@ _PAGE = f"""
 # The plus keeps SQLite off an index on the type, which would visit every memory's edge for each session.
 _FROM_MEMORIES = f"""
     SELECT json_group_array((
-        SELECT count(*) FROM Edges WHERE target = '{SESSION_PREFIX}' || session.value AND +Edges.type = 'ORIGINATES_IN'
+        SELECT count(*) FROM (
+            SELECT 1 FROM Edges
+            WHERE target = '{SESSION_PREFIX}' || session.value AND +Edges.type = 'ORIGINATES_IN' LIMIT ?)
     )) FROM json_each(?) AS session
 """
 
@@ -32,9 +35,11 @@ _FROM_MEMORIES = f"""
 class GraphReader(Reader[SessionNodes]):
     """Counts each session's edges from an index, and reads their types only where that count has changed."""
 
-    def __init__(self, database: Database) -> None:
-        super().__init__(database.path)
-        self._database = database
+    def __init__(self, readers: Readers) -> None:
+        self._database = readers.database(GRAPH_DB)
+        super().__init__(self._database.path)
+        # A rule asks only whether a session has any edge from a memory, and counting them visits every one.
+        self._most_counted = 1 if readers.only_for_findings else -1
         self._version: object = None
         self._last_change: object = None
 
@@ -75,11 +80,9 @@ class GraphReader(Reader[SessionNodes]):
         counts: dict[str, int] = {}
         for first in range(0, len(sessions), _SESSIONS_AT_ONCE):
             batch = sessions[first : first + _SESSIONS_AT_ONCE]
-            (found,) = self._database.arrays(_FROM_MEMORIES, (orjson.dumps(batch).decode(),))
+            (found,) = self._database.arrays(_FROM_MEMORIES, (self._most_counted, orjson.dumps(batch).decode()))
             counts.update(zip(batch, found, strict=True))
         return counts
 
 
-GRAPH: Source[SessionNodes] = Source(
-    "graph", "The graph's session nodes", GRAPH_DB, lambda readers: GraphReader(readers.database(GRAPH_DB)), Pace.COSTLY
-)
+GRAPH: Source[SessionNodes] = Source("graph", "The graph's session nodes", GRAPH_DB, GraphReader, Pace.COSTLY)

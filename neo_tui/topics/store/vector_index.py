@@ -1,5 +1,6 @@
 """Which vectors a collection's saved index holds, read from the files that Chroma 1.5 keeps for it."""
 
+import re
 import struct
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +14,10 @@ _ELEMENT_COUNT = struct.Struct("<20xQ")  # in header.bin
 _LENGTH = struct.Struct("<I")
 
 # The only pickle opcodes that the map of ids uses.
-_TEXT, _INTEGER, _BATCH_START, _BATCH_END = b"XJ(u"
+_TEXT, _BATCH_START, _BATCH_END = b"X(u"
 _ID_MAP = b"X\x0b\0\0\0id_to_label}"
 _ID_MAP_WITHIN_BYTES = 200
+_LONGEST_ID = 4096
 
 
 class SavedIndex(NamedTuple):
@@ -46,6 +48,11 @@ def _saved_ids(path: Path) -> frozenset[str] | None:
         return None
 
 
+def _run_of_pairs(length: int) -> re.Pattern[bytes]:
+    """`X`, the length, the text, and then `J` and a four-byte integer."""
+    return re.compile(b"(?:X%b.{%d}J.{4})++" % (re.escape(_LENGTH.pack(length)), length), re.DOTALL)
+
+
 def ids_in_pickle(data: bytes) -> frozenset[str] | None:
     """The keys of `id_to_label`. Unpickling a file runs whatever code it holds, so this only steps over opcodes.
 
@@ -53,16 +60,17 @@ def ids_in_pickle(data: bytes) -> frozenset[str] | None:
     """
     if (start := data.find(_ID_MAP, 0, _ID_MAP_WITHIN_BYTES)) < 0:
         return None
-    ids, at = [], start + len(_ID_MAP)
+    ids: list[str] = []
+    at = start + len(_ID_MAP)
     while data[at] == _BATCH_START:
         at += 1
         while data[at] == _TEXT:
-            text_at = at + 1 + _LENGTH.size
-            label_at = text_at + _LENGTH.unpack_from(data, at + 1)[0]
-            if data[label_at] != _INTEGER:
+            # Ids are mostly of one length, so a whole run of pairs is taken in one step.
+            (length,) = _LENGTH.unpack_from(data, at + 1)
+            if length > _LONGEST_ID or not (pairs := _run_of_pairs(length).match(data, at)):
                 return None
-            ids.append(data[text_at:label_at].decode(errors="replace"))
-            at = label_at + 1 + _LENGTH.size
+            ids += [text.decode(errors="replace") for (text,) in struct.iter_unpack(f"5x{length}s5x", pairs[0])]
+            at = pairs.end()
         if data[at] != _BATCH_END:
             return None
         at += 1

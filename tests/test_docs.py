@@ -11,8 +11,10 @@ import pytest
 import yaml
 
 from docs import reference
+from neo_tui.catalogue import CATALOGUE
 from neo_tui.cli import cli as program
 from neo_tui.config.file import read_config
+from neo_tui.core.rule import CHECK_FAILED
 from tests.support.docs import DOCS, examples, prose
 from tests.support.tools import REPOSITORY
 
@@ -41,6 +43,19 @@ def anchors(page):
 def test_links_lead_somewhere(page):
     assert [path for path, _ in links(page) if not path.exists()] == []
     assert [(path.name, anchor) for path, anchor in links(page) if anchor and anchor not in anchors(path)] == []
+
+
+def test_every_page_can_be_reached_from_the_readme():
+    reached = [PAGES[0]]
+    for page in reached:
+        reached += {path for path, _ in links(page) if path in PAGES} - set(reached)
+    assert set(PAGES) - set(reached) == set()
+
+
+def test_every_finding_has_an_entry_in_the_runbook():
+    runbook = "".join(page.read_text() for page in (DOCS / "runbook").glob("*.md"))
+    codes = {CHECK_FAILED, *(rule.code for rule in CATALOGUE.rules)}
+    assert {code for code in codes if f"`{code}`" not in runbook} == set()
 
 
 def test_the_recording_examples_run(tmp_path, cli):

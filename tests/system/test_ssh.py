@@ -49,7 +49,10 @@ class Tmux:
         self.shows(then)
 
     def shows(self, text):
-        eventually(lambda: text in self("capture-pane", "-p"))
+        try:
+            eventually(lambda: text in self("capture-pane", "-p"))
+        except AssertionError:
+            pytest.fail(f"waited in vain for {text}:\n{self('capture-pane', '-p')}")
 
     @property
     def is_on_the_shell_screen(self):
@@ -92,7 +95,7 @@ def test_a_whole_session(neo, tmux):
     with open(os.open(monitor.terminal(), os.O_RDONLY | os.O_NOCTTY)) as terminal:
         eventually(lambda: os.get_terminal_size(terminal.fileno()) == (1, 1))
     tmux("resize-window", "-x", "120", "-y", "40")
-    tmux.shows("Message")
+    eventually(lambda: "? Help" in "".join(tmux("capture-pane", "-p").splitlines()[39:]))
 
     tmux.type("C-z", then="Stopped")
     assert tmux.is_on_the_shell_screen

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from neo_tui.core.reading import State
-from neo_tui.core.screen import Page, Query
+from neo_tui.core.screen import Page, Query, Rewind
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted, listed
 from neo_tui.core.times import DAY, midnight, roughly, stamp, zoned
@@ -13,7 +13,7 @@ from neo_tui.core.view.model import Cell, Column, LazyRows, Line, Listing, Row, 
 from neo_tui.core.view.parts import field, figure, muted, sparkline, trouble, when
 from neo_tui.topics.questions.concepts_source import CONCEPTS
 from neo_tui.topics.questions.grouping_source import GROUPING
-from neo_tui.topics.questions.model import GAP_TAG, Faq, Questions, Score
+from neo_tui.topics.questions.model import GAP_TAG, Asking, Faq, Questions, Score, Wording
 from neo_tui.topics.questions.settings import EMBEDDER
 from neo_tui.topics.questions.source import QUESTIONS
 
@@ -132,14 +132,32 @@ def _coverage_notes(faq: Faq) -> list[Cell]:
     return [field("Guide", guide), field("Concepts", concepts or "none matches")]
 
 
+def _wording_page(wording: Wording) -> Page:
+    """Each time that it was asked, newest first. Askers are numbered, so that one agent's loop shows as such."""
+    askers = dict.fromkeys(asking.asker for asking in reversed(wording.askings) if asking.asker is not None)
+    labels: dict[int | None, str] = {asker: f"asker {number}" for number, asker in enumerate(askers, 1)}
+
+    def row(numbered: tuple[int, Asking]) -> Row:
+        number, asking = numbered
+        outcome = Span("failed", Tone.WARNING) if asking.has_failed else muted("ok")
+        asker = labels.get(asking.asker) or muted("not identified")
+        return Row(str(number), (figure(asking.at, zoned), asker, outcome), opens=Rewind(asking.at))
+
+    rows = LazyRows(list(enumerate(reversed(wording.askings))), row, lambda numbered: str(numbered[0]))
+    status = f"{counted(wording.times_asked, 'time')}, {wording.failures:,} failed"
+    times = Listing("Asked", (Column("When", 23), Column("By"), Column("Outcome")), rows, status=status)
+    return Page("Wording", [wording.text, times], wording.text)
+
+
 def wordings_listing(faq: Faq | None) -> Listing:
     if faq is None:
         return Listing("Wordings", empty=muted("No question is selected"))
-    rows = LazyRows(
-        faq.variants,
-        lambda wording: Row(wording.text, (wording.text, figure(wording.times_asked), figure(wording.failures))),
-        lambda wording: wording.text,
-    )
+
+    def row(wording: Wording) -> Row:
+        cells = (wording.text, figure(wording.times_asked), figure(wording.failures))
+        return Row(wording.text, cells, opens=Query("Wording", lambda _: _wording_page(wording)))
+
+    rows = LazyRows(faq.variants, row, lambda wording: wording.text)
     return Listing("Wordings", (Column("Wording"), _ASKED, _FAILED), rows, _coverage_notes(faq))
 
 

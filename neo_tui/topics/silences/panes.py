@@ -1,13 +1,14 @@
 """The silences in force, under the history. Together they are the handover."""
 
 from neo_tui.core.finding import Finding
-from neo_tui.core.screen import Pane
+from neo_tui.core.screen import Page, Pane
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import roughly, zoned
-from neo_tui.core.view.model import Column, Listing, Row, Span, Tone
+from neo_tui.core.view.model import Block, Column, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import field, muted
 from neo_tui.topics.history.source import LEDGER
 from neo_tui.topics.silences.model import Silence, silences
+from neo_tui.topics.status.views import explanation
 
 _COLUMNS = (Column("Finding"), Column("Ends in", 7), Column("Now"), Column("Who", extra=True), Column("Why"))
 
@@ -38,4 +39,19 @@ def silences_listing(snapshot: Snapshot) -> Listing:
     return Listing("Silences", _COLUMNS, rows, empty=muted(empty))
 
 
-SILENCES = Pane("silences", silences_listing, joins="History")
+def _silence_page(snapshot: Snapshot, key: str) -> Page | None:
+    """Who silenced what and why, and what the finding says now."""
+    if (silence := silences(snapshot).get(key)) is None:
+        return None
+    finding = next((each for each in snapshot.findings if each.key == key), None)
+    blocks: list[Block] = [
+        field("Silenced", f"by {silence.operator}, {zoned(silence.given_at)}"),
+        field("Why", silence.note),
+        field("Until", f"{zoned(silence.until)}, or until it is worse than {silence.level}"),
+        "",
+        *(explanation(finding, snapshot.now) if finding else [muted("The finding is not raised now.")]),
+    ]
+    return Page(f"Silence of {silence.subject}", blocks, silence.code)
+
+
+SILENCES = Pane("silences", silences_listing, _silence_page, joins="History")

@@ -26,7 +26,7 @@ from neo_tui.topics.storage.settings import DISK_LOW_MIB
 from neo_tui.topics.storage.source import STORAGE
 from neo_tui.topics.storage.tables_source import TABLES
 
-_LABEL_WIDTH = 10
+_LABEL_WIDTH = 11
 _DAYS_WORTH_A_WARNING = 30
 _DAYS_IN_A_YEAR = 365
 _MOST_YEARS = 10

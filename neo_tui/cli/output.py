@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
@@ -31,10 +31,23 @@ def warn(*lines: str) -> None:
     click.echo("neo-tui: " + "\n".join(map(clean, lines)), err=True)
 
 
+def _width_of(stream: TextIO) -> int:
+    """Zero when the terminal does not say."""
+    try:
+        return os.get_terminal_size(stream.fileno()).columns
+    except OSError:
+        return 0
+
+
 def show(blocks: Sequence[Block], *, err: bool = False) -> None:
+    """A pipe gets every table whole. A terminal gets them fitted to its width."""
+    from neo_tui.cli.tables import fitted
     from neo_tui.core.view.ascii import to_ascii, wants_ascii
     from neo_tui.core.view.layout import lay_out
 
+    stream = sys.stderr if err else sys.stdout
+    if width := stream.isatty() and _width_of(stream):
+        blocks = [fitted(block, width) for block in blocks]
     styles = {} if os.environ.get("NO_COLOR") else _STYLES
     for line in lay_out(blocks, None):
         styled = (click.style(span.text, **styles[span.tone]) if span.tone in styles else span.text for span in line)

@@ -83,6 +83,8 @@ def unfinished_listing(snapshot: Snapshot, limit: int | None = None) -> Listing:
     stalled = overdue_calls(snapshot).stalled if snapshot.has(CALLS) else ()
     calls = snapshot.memo(_stalled_first, log.unfinished, stalled, suspect)
     rows = LazyRows(calls[:limit], row, lambda call: call.call_id)
+    if not rows and log.last_finished_at is None and pruned_note(snapshot, log.window_start, now):
+        return Listing("Unfinished calls", notes=[*notes, muted("Unknown: the calls of this time were pruned")])
     status = "no call has finished"
     if log.last_finished_at is not None:
         quiet = now - log.last_finished_at
@@ -175,6 +177,8 @@ def slow_listing(snapshot: Snapshot, limit: int | None = None) -> Listing:
     events: list[SlowCall | LoopBlock] = [*log.slow[:limit], *blocks_in_window(snapshot)[:limit]]
     events.sort(key=_newest_first)
     empty = muted(f"No call took {roughly(snapshot.settings[SLOW_AFTER])} or more")
+    if pruned_note(snapshot, log.window_start, now):
+        empty = muted(f"{empty.text}, of those that were not pruned")
     status = muted(f"blocks: {blocks.detail or blocks.state}") if blocks.shown is None else ""
     rows = LazyRows(events, row, _event_key)
     return Listing(title, _SLOW_COLUMNS, rows, empty=empty, status=status, tone=tone_of(snapshot, "calls.slow"))

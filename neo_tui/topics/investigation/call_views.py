@@ -1,6 +1,7 @@
 """Calls as rows and as a page of fields, for the screen and the commands alike."""
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from neo_tui.core.screen import Destination
 from neo_tui.core.text import byte_size
@@ -99,10 +100,19 @@ def call_fields(call: Call, now: int, callers: Callers, *, records_shapes: bool)
     ]
 
 
-def difference_lines(group: str, differences: Sequence[Difference], callers: Callers | None) -> list[Cell]:
-    """The strongest stands out."""
-    tones = (Tone.STRONG if rank == 0 else Tone.PLAIN for rank in range(len(differences)))
-    return [Span(each.sentence(group, callers), tone) for each, tone in zip(differences, tones, strict=True)]
+def _is_telltale(difference: Difference) -> bool:
+    return difference.share == 1 and difference.share_of_rest == 0
+
+
+def difference_lines(
+    group: str, differences: Sequence[Difference], callers: Callers | None, most: int | None = None
+) -> list[Cell]:
+    """The strongest stands out. Where lines are few, what the whole group and no other call has is said in one."""
+    sentences = [each.sentence(group, callers) for each in differences]
+    if most and len(telltale := [each.phrase(callers) for each in takewhile(_is_telltale, differences)]) > 1:
+        phrases = f"{', '.join(telltale[:-1])} and {telltale[-1]}"
+        sentences[: len(telltale)] = [f"All the {group} calls {phrases}; no other call does"]
+    return [Span(sentence, Tone.PLAIN if rank else Tone.STRONG) for rank, sentence in enumerate(sentences[:most])]
 
 
 def log_listing(wanted: CallFilter, rows: Sequence[Row], status: str, notes: Sequence[Cell] = ()) -> Listing:

@@ -32,8 +32,8 @@ def findings(history: ToolHistory, callers: Callers, most: int | None = None) ->
         ]
         if not history.slow:
             lines.append(muted("No shape, caller, error or size sets the slow calls apart"))
-    lines += difference_lines("slow", history.slow[:most], callers)
-    return lines + difference_lines("failed", history.failed[:most], callers)
+    lines += difference_lines("slow", history.slow, callers, most)
+    return lines + difference_lines("failed", history.failed, callers, most)
 
 
 def _usual_top(buckets: Sequence[Bucket]) -> float:

@@ -33,7 +33,7 @@ from neo_tui.topics.tasks.lease import blocks_others
 from neo_tui.topics.tasks.model import Lease
 from neo_tui.topics.tasks.source import LEASE, TASKS
 
-_CHART_HOURS = 48
+_FEWEST_HOURS, _MOST_HOURS = 12, 48
 
 
 def _unknown(reading: Reading[Any], now: int, last_good: str = "") -> Span:
@@ -112,7 +112,8 @@ def _lease(snapshot: Snapshot, lease: Lease) -> Line:
         effect = Span("stale, but Neo cannot tell, so REM waits for it", Tone.WARNING)
     else:
         effect = Span("" if is_rems_own(lease) else "REM waits for it")
-    return field("Lease", f"{lease.owner}{held}", muted(f" ({lease.reason}) " if lease.reason else " "), effect)
+    reason = muted(f" ({lease.reason})" if lease.reason else "")
+    return field("Lease", f"{lease.owner}{held}", reason, "; " if effect.text else "", effect)
 
 
 def _activity(snapshot: Snapshot) -> list[Line]:
@@ -136,8 +137,8 @@ def pipeline_listing(snapshot: Snapshot, *, with_backlog: bool = True) -> Listin
     return Listing("Pipeline", notes=notes, status=[Span("counts are "), PRESENT_DAY] if snapshot.is_past else "")
 
 
-def _backlog_series(summaries: Summaries, cycles: Sequence[Cycle], start: int) -> list[Series]:
-    return [Series("pending", backlog_by_hour(summaries, cycles, start, _CHART_HOURS))]
+def _backlog_series(summaries: Summaries, cycles: Sequence[Cycle], start: int, hours: int) -> list[Series]:
+    return [Series("pending", backlog_by_hour(summaries, cycles, start, hours))]
 
 
 def backlog_chart(snapshot: Snapshot) -> Chart | Listing:
@@ -145,12 +146,14 @@ def backlog_chart(snapshot: Snapshot) -> Chart | Listing:
     summaries, cycles, forecast = snapshot[SUMMARIES].value, snapshot[RUNS].value, outlook(snapshot)
     if summaries is None or not cycles:
         return Listing("Backlog", notes=[muted("It takes summaries and cycles to draw it")])
-    start = (snapshot.now // HOUR + 1 - _CHART_HOURS) * HOUR
+    on_record = snapshot.now // HOUR + 1 - cycles[-1].began_at // HOUR
+    hours = min(max(on_record, _FEWEST_HOURS), _MOST_HOURS)
+    start = (snapshot.now // HOUR + 1 - hours) * HOUR
     return Chart(
         "Backlog",
         start,
         HOUR,
-        snapshot.memo(_backlog_series, summaries, cycles, start),
+        snapshot.memo(_backlog_series, summaries, cycles, start, hours),
         stretches=[Stretch(0, cycles[-1].began_at // HOUR * HOUR, Absence.NOT_RECORDED)],
         status=muted(forecast.rates) if forecast else "",
         least_top=snapshot.settings[BATCH_LIMIT],

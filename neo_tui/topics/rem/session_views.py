@@ -20,9 +20,9 @@ from neo_tui.topics.rem.summaries import SessionNodes, Summaries, Summary, bare_
 _COLUMNS = (
     Column("Session", 8, wide=36),
     Column("State", 8),
+    Column("Why", extra=True),
     Column("Last active", 11),
     Column("Extracted", numeric=True),
-    Column("Why", extra=True),
     Column("Memories", numeric=True, extra=True),
 )
 _TRY_COLUMNS = (
@@ -43,7 +43,7 @@ _DEFER_REASONS = {
 }
 _NO_NODE = Span("HAS NO NODE", Tone.CRITICAL)
 _FAILING = Span("failing", Tone.WARNING)
-_STATES = {"pending": Span("pending"), "parked": Span("parked", Tone.UNKNOWN), "digested": muted("digested")}
+_STATES = {"pending": Span("pending"), "parked": Span("parked", Tone.STRONG), "digested": muted("digested")}
 
 _Listed = tuple[Summary, Span, str]
 
@@ -80,7 +80,7 @@ def _rows(
         edges = (nodes or {}).get(bare_session_id(key(listed)))
         none = figure(None) if nodes is None else Span("-", Tone.MUTED, -1)
         extracted, memories = (figure(edges.extracted), figure(edges.from_memories)) if edges else (none, none)
-        cells = (state, when(summary.last_active_at, today), extracted, why, memories)
+        cells = (state, why, when(summary.last_active_at, today), extracted, memories)
         return Row(key(listed), (identifier(key(listed), Tone.PLAIN), *cells))
 
     if summaries is None:
@@ -127,7 +127,7 @@ def _state_line(snapshot: Snapshot, story: Story) -> Line:
     }
     line = field(
         "State",
-        Span(story.state, Tone.WARNING if story.state == "parked" else Tone.PLAIN),
+        Span(story.state, Tone.STRONG if story.state == "parked" else Tone.PLAIN),
         muted(f": {meaning[story.state]}"),
     )
     return [*line, Span(" "), PRESENT_DAY] if snapshot.is_past else line

@@ -1,6 +1,5 @@
 """Findings, and the sources behind them."""
 
-from collections import Counter
 from typing import Any
 
 from neo_tui.core.deployment import Deployment
@@ -81,7 +80,7 @@ def _state(reading: Reading[Any]) -> Span:
         return Span(reading.state, Tone.UNKNOWN, 3)
     if reading.doubt or reading.problems:
         return Span(reading.state, Tone.UNKNOWN if reading.doubt else Tone.WARNING, 2)
-    return Span(reading.state, Tone.PLAIN, 1) if reading.state is State.MISSING else Span(reading.state, Tone.MUTED, 0)
+    return Span(reading.state, Tone.MUTED, 0) if reading.is_seen else Span(reading.state, Tone.PLAIN, 1)
 
 
 def sources_listing(snapshot: Snapshot) -> Listing:
@@ -97,9 +96,7 @@ def sources_listing(snapshot: Snapshot) -> Listing:
         )
         for reading in sorted(snapshot.readings.values(), key=lambda reading: -(_state(reading).rank or 0))
     ]
-    states = Counter(reading.state for reading in snapshot.readings.values())
-    counts = (f"{states[state]} {state}" for state in (State.UNREADABLE, State.MISSING, State.OFF) if states[state])
-    status = muted(", ".join(counts) or ("" if snapshot.is_loading else "all were read"))
+    status = muted(f"{len(snapshot.not_seen)} not seen" if snapshot.not_seen else "")
     columns = (Column("Source", 13), Column("State", 10), Column("Detail"), Column("Path", needs=100, keeps_end=True))
     return Listing("Sources", columns, rows, status=status, tone=tone_of(snapshot, "source."))
 

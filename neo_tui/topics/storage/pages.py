@@ -27,7 +27,10 @@ _FOLDERS = {
     "runs": ("A file for each REM cycle", "Run `neo-tui prune runs`, or press X on REM (3)."),
     "archives": ("What each prune took out", "Move an archive to another disk. It can be restored from there."),
 }
-_PARKED = ("A collection that a rebuild left in Chroma", "Check Residue (4) first: it may hold the only copy of lost rows.")
+_PARKED = (
+    "A collection that a rebuild left in Chroma",
+    "Check Residue (4) first: it may hold the only copy of lost rows.",
+)
 
 
 def folder_page(snapshot: Snapshot, name: str) -> Page | None:

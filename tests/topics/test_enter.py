@@ -1,0 +1,77 @@
+"""Enter on a row says more than the row does, and what is listed first is what needs attention."""
+
+import pytest
+
+from neo_tui.core.times import DAY, HOUR, SECOND
+from neo_tui.demo.simulation import Demo, Story
+from neo_tui.services.snapshots import read_snapshot
+from neo_tui.topics.calls.views import unfinished_listing
+from neo_tui.topics.status.views import sources_listing
+from tests.support.app import monitoring
+from tests.support.neo import NOW, lost
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture(scope="module")
+def frozen_demo(tmp_path_factory):
+    """Twenty seconds into the freeze."""
+    clock = [NOW - 20 * SECOND]
+    demo = Demo(tmp_path_factory.mktemp("enter") / "demo", lambda: clock[0])
+    demo.write_history(live=True)
+    demo.step(Story.SERVER_FREEZES)
+    demo.stop()
+    return demo.deployment()
+
+
+async def _page_after(deployment, *keys):
+    async with monitoring(deployment, size=(160, 40)) as operator:
+        for key in keys:
+            await operator.press(key)
+        return operator.text
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ("2 enter", "have box=all, have limit=500, come from caller 1"),
+        ("2 enter", " in 24h"),
+        ("4 tab enter", "neo-agent-memory-parking-5d1c"),
+        ("4 tab enter o", "Cycles that tried it"),
+        ("5 tab enter", "asker 2"),
+        ("6 tab enter", "To make room"),
+        ("7 tab enter", "The memory-core repair is blocked"),
+    ],
+)
+async def test_where_it_leads(frozen_demo, keys, said):
+    assert said in await _page_after(frozen_demo, *keys.split())
+
+
+async def test_a_lost_row_says_whether_a_retry_can_cure_it(neo):
+    neo.marker([*lost(1), {"id": "other", "reason": "embedding-provider-error"}])
+    assert "will not cure it" in await _page_after(neo.deployment(), "4", "tab", "enter")
+    assert "may cure it" in await _page_after(neo.deployment(), "4", "tab", "down", "enter")
+
+
+async def test_an_archive_gives_the_command_that_restores_it(neo, cli):
+    neo.calls([NOW - 40 * DAY] * 3)
+    cli("prune", "telemetry", "--older-than", "30d", "--yes")
+    assert "neo-tui restore mc_tool_call_log-" in await _page_after(neo.deployment(), "6", "tab", "tab", "enter")
+
+
+def test_the_suspect_leads_the_unfinished_calls(frozen_demo):
+    listing = unfinished_listing(read_snapshot(frozen_demo, clock=lambda: NOW))
+    assert [row.cells[0][0].text for row in listing.rows] == ["list_messages", "healthcheck"]
+    assert listing.status.startswith("last finished")
+
+
+def test_an_unreadable_source_leads_the_sources(neo):
+    neo.marker()
+    neo.marker_path.write_text("{")
+    assert sources_listing(neo.snapshot()).rows[0].cells[1].text == "unreadable"
+
+
+def test_a_pruned_time_is_not_said_to_have_had_no_unfinished_call(neo, cli):
+    neo.calls(range(NOW - 40 * DAY, NOW - 39 * DAY, HOUR))
+    cli("prune", "telemetry", "--older-than", "30d", "--yes")
+    assert "Unknown: the calls of this time were pruned" in cli("calls", "--at", "39d").out

@@ -1,6 +1,7 @@
 """At a terminal, a command's tables fit its width, and nothing is lost unsaid."""
 
 from neo_tui.cli.tables import fitted
+from neo_tui.core.times import iso
 from neo_tui.core.view.layout import as_text
 from neo_tui.core.view.model import Column, Listing, Row
 from tests.support.neo import NOW
@@ -34,7 +35,7 @@ def test_a_path_is_never_split():
 
 def test_only_a_terminal_loses_columns(neo, cli):
     neo.call(NOW - 1000, "get_memory_core_tool_metrics")
-    assert "Average" in cli("calls").out
-    command = [*NEO_TUI, "calls", "--root", str(neo.root), "--at", "2026-12-01T12:00:00Z"]
+    assert "Average" in cli("calls", "--at", iso(NOW)).out
+    command = [*NEO_TUI, "calls", "--root", str(neo.root), "--at", iso(NOW)]
     with Terminal(command, (80, 24)) as terminal:
         terminal.wait_for("No room for")

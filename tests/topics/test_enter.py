@@ -2,7 +2,7 @@
 
 import pytest
 
-from neo_tui.core.times import DAY, HOUR, SECOND
+from neo_tui.core.times import DAY, HOUR, SECOND, iso
 from neo_tui.demo.simulation import Demo, Story
 from neo_tui.services.snapshots import read_snapshot
 from neo_tui.topics.calls.views import unfinished_listing
@@ -11,6 +11,8 @@ from tests.support.app import monitoring
 from tests.support.neo import NOW, lost
 
 pytestmark = pytest.mark.anyio
+
+_LONG_AGO = NOW - 2000 * DAY
 
 
 @pytest.fixture(scope="module")
@@ -53,10 +55,15 @@ async def test_a_lost_row_says_whether_a_retry_can_cure_it(neo):
     assert "may cure it" in await _page_after(neo.deployment(), "4", "tab", "down", "enter")
 
 
-async def test_an_archive_gives_the_command_that_restores_it(neo, cli):
-    neo.calls([NOW - 40 * DAY] * 3)
+@pytest.fixture
+def pruned(neo, cli):
+    neo.calls(range(_LONG_AGO, _LONG_AGO + DAY, HOUR))
     cli("prune", "telemetry", "--older-than", "30d", "--yes")
-    assert "neo-tui restore mc_tool_call_log-" in await _page_after(neo.deployment(), "6", "tab", "tab", "enter")
+    return neo
+
+
+async def test_an_archive_gives_the_command_that_restores_it(pruned):
+    assert "neo-tui restore mc_tool_call_log-" in await _page_after(pruned.deployment(), "6", "tab", "tab", "enter")
 
 
 def test_the_suspect_leads_the_unfinished_calls(frozen_demo):
@@ -71,7 +78,5 @@ def test_an_unreadable_source_leads_the_sources(neo):
     assert sources_listing(neo.snapshot()).rows[0].cells[1].text == "unreadable"
 
 
-def test_a_pruned_time_is_not_said_to_have_had_no_unfinished_call(neo, cli):
-    neo.calls(range(NOW - 40 * DAY, NOW - 39 * DAY, HOUR))
-    cli("prune", "telemetry", "--older-than", "30d", "--yes")
-    assert "Unknown: the calls of this time were pruned" in cli("calls", "--at", "39d").out
+def test_a_pruned_time_is_not_said_to_have_had_no_unfinished_call(pruned, cli):
+    assert "Unknown: the calls of this time were pruned" in cli("calls", "--at", iso(_LONG_AGO + DAY)).out

@@ -8,7 +8,7 @@ from neo_tui.core.view.model import Block, Column, LazyRows, Listing, Row, Span,
 from neo_tui.core.view.parts import field, figure, muted, tone_of, when
 from neo_tui.topics.backups.source import BACKUPS
 from neo_tui.topics.backups.verdicts import JudgedBundle, judged_bundles, last_receipt, newest_usable
-from neo_tui.topics.health.parts import not_seen, source_notes
+from neo_tui.topics.health.parts import advice_blocks, findings_of, not_seen, source_notes
 
 _COLUMNS = (
     Column("Started"),
@@ -60,9 +60,11 @@ def _bundle_page(snapshot: Snapshot, name: str) -> Page | None:
     ]
     facts: list[Block] = [
         field("State", _state(judged)),
-        field("Ran", f"{zoned(bundle.started_at)} to {figure(bundle.completed_at, zoned).text}"),
+        field("Started", zoned(bundle.started_at)),
+        field("Finished", muted("not on record") if bundle.completed_at is None else zoned(bundle.completed_at)),
         field("Folder", path),
         muted("The counts are the manifest's. The data files are measured and never opened."),
+        *advice_blocks(findings_of(snapshot, "backup.") if judged.reason else []),
     ]
     parts = Listing("Parts", (Column("Part"), Column("Rows", numeric=True), Column("Size", numeric=True)), rows)
     return Page(name, [*facts, parts], path)

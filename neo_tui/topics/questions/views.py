@@ -103,7 +103,11 @@ def _notes(snapshot: Snapshot, questions: Questions) -> list[Cell]:
 
 def faqs_listing(snapshot: Snapshot, limit: int | None = None, remedy: str = "Press e.") -> Listing:
     questions, now = snapshot[QUESTIONS].shown, snapshot.now
-    notes = trouble(snapshot[QUESTIONS], now)
+    notes = trouble(reading := snapshot[QUESTIONS], now)
+    if reading.state is State.MISSING and questions is None and not reading.doubt:
+        notes = [
+            muted(f"Not seen: {reading.detail}" + ("" if str(reading.path) in reading.detail else f" ({reading.path})"))
+        ]
     if questions is None:
         return Listing("Frequent questions", notes=notes)
     notes += [*_roughness(snapshot, questions, remedy), *_notes(snapshot, questions)]

@@ -131,9 +131,10 @@ def _activity(snapshot: Snapshot) -> list[Line]:
 
 def pipeline_listing(snapshot: Snapshot, *, with_backlog: bool = True) -> Listing:
     """What matters most comes first, since a short screen cuts the end."""
-    summaries, *graph = _counts(snapshot)
+    summaries, graph, conflicts = _counts(snapshot)
+    first, last = ([graph], [conflicts]) if sessions_without_node(snapshot) else ([], [graph, conflicts])
     backlog = _backlog(snapshot) if with_backlog else []
-    notes: list[Cell] = [summaries, *_activity(snapshot), *_growth(snapshot), *backlog, *graph]
+    notes: list[Cell] = [summaries, *first, *_activity(snapshot), *_growth(snapshot), *backlog, *last]
     return Listing("Pipeline", notes=notes, status=[Span("counts are "), PRESENT_DAY] if snapshot.is_past else "")
 
 

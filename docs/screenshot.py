@@ -17,7 +17,7 @@ PICTURES = {
     "small": Scene(model_outage, size=SMALL),
     "rewind": Scene(frozen_server, "{", (110, 36), settings=[("ui.theme", "light")]),
     "calls": Scene(frozen_server, "2", (110, 40)),
-    "tool": Scene(frozen_server, "2 / l i s t enter enter +", _PAGE),
+    "tool": Scene(frozen_server, "2 / l i s t enter enter", _PAGE),
     "rem": Scene(lost_rows, "3", _PAGE),
     "residue": Scene(lost_rows, "4", _PAGE),
     "questions": Scene(model_outage, "5", _PAGE),

@@ -181,6 +181,15 @@ async def test_a_pane_that_changed_while_it_was_hidden_comes_back_up_to_date():
         assert "newcomer" in app.panes[0].render_line(2).text
 
 
+async def test_pressing_rows_squeeze_the_other_panes_to_one_row_each():
+    leading = Listing(
+        "", [Column("")], [Row(str(key), [f"row {key}."]) for key in range(30)], leads=True, pressing_rows=20
+    )
+    async with running(leading, *[numbered(40)] * 3) as (app, _):
+        assert "row 12." in lines(app.panes[0])[-1]
+        assert ["tool_0" in lines(pane)[1] for pane in app.panes[1:]] == [True] * 3
+
+
 async def test_only_rows_on_the_screen_are_built():
     built = []
 

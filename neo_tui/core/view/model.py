@@ -122,6 +122,8 @@ class Listing:
     """A warning or critical listing has a frame of that colour, and a larger share of a short screen."""
     leads: bool = False
     """It gets the screen's whole width and the first claim on its height, and its selected row is never cut."""
+    pressing_rows: int = 0
+    """For a listing that leads: how many of its rows come before any other pane gets more than one line."""
 
 
 class Series(NamedTuple):

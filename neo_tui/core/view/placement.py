@@ -32,9 +32,12 @@ class Demand(NamedTuple):
     """It gets its least before the others get more than their titles."""
     rest_rank: int = 0
     """Lines that no pane has a use for go to the panes of the highest rank, which are the likeliest to fill them."""
+    urgent: int = 1
+    """Every pane gets this much before any gets its least. For most, it is one line."""
 
     def plus(self, lines: int) -> "Demand":
-        return self._replace(least=self.least + lines, wanted=self.wanted + lines, most=self.most + lines)
+        least, wanted, most, urgent = (each + lines for each in (self.least, self.wanted, self.most, self.urgent))
+        return self._replace(least=least, wanted=wanted, most=most, urgent=urgent)
 
 
 class Claim(NamedTuple):
@@ -88,6 +91,8 @@ def share(demands: Sequence[Demand], room: int) -> list[int]:
     weights = [demand.weight for demand in demands]
     fill([1] * len(demands))
     fill([demand.least if demand.comes_first else 0 for demand in demands], weights)
+    fill([min(demand.urgent, demand.least) for demand in demands])
+    fill([min(demand.urgent, demand.wanted) for demand in demands])
     fill([demand.least for demand in demands], weights)
     fill([demand.wanted for demand in demands], weights)
     fill([demand.most for demand in demands])
@@ -104,6 +109,7 @@ def _band_demand(columns: Sequence[Sequence[Demand]]) -> Demand:
         max(sum(demand.weight for demand in column) for column in columns),
         any(demand.comes_first for column in columns for demand in column),
         max(demand.rest_rank for column in columns for demand in column),
+        max(sum(demand.urgent for demand in column) for column in columns),
     )
 
 

@@ -17,7 +17,7 @@ def _badge(finding: Finding) -> Span:
     return Span(f" {level_word(finding.level).text} ", tone, -SEVERITY[finding.level])
 
 
-def _summary(finding: Finding, depth: int) -> Line:
+def _summary(finding: Finding, depth: int, now: int) -> Line:
     if finding.silenced_until is not None or finding.level is Level.INFO:
         tone = Tone.MUTED
     elif finding.level is Level.CRITICAL:
@@ -25,12 +25,13 @@ def _summary(finding: Finding, depth: int) -> Line:
     else:
         tone = Tone.PLAIN
     branch = [muted("  " * (depth - 1) + "└ ")] if depth else []
-    return [*branch, Span(finding.summary, tone)]
+    ends = "" if finding.silenced_until is None else f" (silenced for {roughly(finding.silenced_until - now)})"
+    return [*branch, Span(finding.summary + ends, tone)]
 
 
 def _age(finding: Finding, now: int) -> Span:
     if finding.silenced_until is not None:
-        return muted(f"silenced for {roughly(finding.silenced_until - now)}")
+        return muted("silenced")
     return muted("" if finding.since is None else f"for {roughly(now - finding.since)}")
 
 
@@ -42,10 +43,10 @@ def _next_step(finding: Finding) -> Line:
 
 def _rows(snapshot: Snapshot) -> list[Row]:
     """The findings come in order, each cause before its symptoms."""
-    rows, depths = [], dict[str, int]()
+    rows, depths, now = [], dict[str, int](), snapshot.now
     for finding in snapshot.findings:
         depth = depths[finding.key] = depths.get(finding.cause.key, -1) + 1 if finding.cause else 0
-        cells = (_badge(finding), _summary(finding, depth), _age(finding, snapshot.now), muted(finding.code))
+        cells = (_badge(finding), _summary(finding, depth, now), _age(finding, now), muted(finding.code))
         rows.append(Row(finding.key, cells, _next_step(finding)))
     return rows
 
@@ -69,6 +70,14 @@ def findings_listing(snapshot: Snapshot) -> Listing:
         if any(finding.silenced_until is not None for finding in snapshot.findings):
             verdict = verdict.replace("no fault", "no other fault", 1)
         notes.append([Span(" OK     ", Tone.OK), Span(verdict[:1].upper() + verdict[1:])])
+    counted = [each for each in snapshot.findings if each.level is not Level.INFO and each.silenced_until is None]
     return Listing(
-        "Findings", _COLUMNS, _rows(snapshot), notes, status=_status(snapshot), tone=Tone(snapshot.level), leads=True
+        "Findings",
+        _COLUMNS,
+        _rows(snapshot),
+        notes,
+        status=_status(snapshot),
+        tone=Tone(snapshot.level),
+        leads=True,
+        pressing_rows=len(counted),
     )

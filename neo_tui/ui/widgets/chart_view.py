@@ -13,7 +13,7 @@ from neo_tui.ui.widgets.interior import PLENTY, Drawn, Interior
 _GOOD_WIDTH = 86
 _LEAST_LINES = 3
 _NARROWEST_PANEL = 24
-_LOWEST_PANEL = 6
+_LOWEST_PANEL = 7
 _LOWEST_SCREEN_FOR_PANELS = 28
 _BARS_IN_A_PAGE = 10
 
@@ -118,11 +118,11 @@ class PanelsInterior(Interior):
     def demand(self, width: int, screen_height: int) -> Demand:
         if screen_height < _LOWEST_SCREEN_FOR_PANELS or width < _NARROWEST_PANEL * len(self._panels.panels):
             return Demand(1, 1, 1)
-        return Demand(_LOWEST_PANEL + 1, screen_height * 2 // 7, screen_height // 3)
+        return Demand(_LOWEST_PANEL, screen_height * 2 // 7, screen_height // 3)
 
     def draw_framed(self, frame: Frame, height: int) -> list[Line]:
         panels = self._panels.panels
-        if height < _LOWEST_PANEL or not panels:
+        if height < _LEAST_LINES or not panels:
             if frame.joins_above:
                 return [frame.top(self._panels.brief, "")]
             return [[Span("  "), *clip(spans(self._panels.brief, frame.inner_width), frame.inner_width)]]

@@ -16,6 +16,7 @@ _GOOD_PROSE_WIDTH = 56
 _ROWS_MEASURED_AHEAD = 50
 _SCREEN_FOR_RULE = 28
 _GROWTH_STEP = 3
+_MOST_URGENT_LINES = 14
 
 
 class _RecentPeak:
@@ -125,7 +126,7 @@ class TableSize:
         most = -(-wanted // _GROWTH_STEP) * _GROWTH_STEP if listing.columns and not listing.leads else wanted
         weight = 2 if listing.leads or listing.tone in TROUBLE else 1
         rest_rank = 0 if listing.leads or not listing.columns else 2 if count else 1
-        return Demand(least, wanted, most, weight, listing.leads, rest_rank)
+        return Demand(least, wanted, most, weight, listing.leads, rest_rank, 1 if count or listing.notes else 0)
 
     def _leading_demand(self, width: int, screen_height: int) -> Demand:
         """It is sized for its top row, whichever is selected, so that moving the cursor moves no frame."""
@@ -138,4 +139,6 @@ class TableSize:
         all_rows = lines_above + sum(heights) + count - len(rows) + rule
         longest = lines_above + max(map(sum, zip(heights, captions, strict=True)))
         wanted = max(all_rows + captions[0], min(longest, screen_height // 3))
-        return Demand(least, wanted, all_rows + max(captions), weight=4, comes_first=True)
+        pressing = lines_above + heights[0] + captions[0] + self._listing.pressing_rows - 1
+        urgent = min(pressing, max(_MOST_URGENT_LINES, screen_height // 3))
+        return Demand(least, wanted, all_rows + max(captions), weight=4, comes_first=True, urgent=urgent)

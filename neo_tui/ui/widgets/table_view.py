@@ -86,7 +86,8 @@ class TableInterior(Interior):
             lines = [*wrap(muted("No row matches the filter"), width), *lines]
         self._page, self._notes_overflow = max(1, height), len(lines) > height or self._notes_overflow
         self._top = max(0, min(self._top, len(lines) - height))
-        below = max(0, len(lines) - self._top - height)
+        # On a folded pane, a count of lines of text would be taken for a count of rows.
+        below = max(0, len(lines) - self._top - height) if height else 0
         return Drawn(lines[self._top : self._top + height], above=self._top, below=below)
 
     def _draw_rows(self, width: int, height: int) -> Drawn:
@@ -103,7 +104,7 @@ class TableInterior(Interior):
         unfolded, caption = self._unfold(built, width, room)
         rule = 1 if caption and self._listing.leads and room - len(caption) >= _ROOM_FOR_CAPTION else 0
         self._page = room - len(caption) - sum(len(each) - 1 for each in unfolded.values())
-        self._page -= rule if len(rows) >= self._page > 1 else 0
+        self._page -= rule if len(rows) >= self._page > max(1, self._listing.pressing_rows) else 0
         in_view = self._in_view(self._page)
         self._top = in_view.start
 

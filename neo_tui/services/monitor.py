@@ -18,6 +18,7 @@ from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.times import SECOND
 from neo_tui.io.clock import Clock, wall_clock
 from neo_tui.io.database import Databases
+from neo_tui.io.heap import share_one_heap
 from neo_tui.io.readers import Readers
 from neo_tui.services.file_events import FileEvents
 from neo_tui.services.schedule import SCHEDULES, Pacer, until_next
@@ -53,10 +54,20 @@ class Monitor:
         self._lock = threading.Lock()
         self._stopping = threading.Event()
         self._events = FileEvents(self._watched_paths(), self._announce)
-        self.snapshot: Snapshot = assemble(deployment.settings, self._moment(), self.readings, self._memo)
+        self._published_at = self._moment()
+        self._snapshot: Snapshot | None = None
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """It is diagnosed when it is first asked for, so thirty sources that answer at once cost one diagnosis."""
+        with self._lock:
+            if self._snapshot is None:
+                self._snapshot = assemble(self.deployment.settings, self._published_at, self.readings, self._memo)
+            return self._snapshot
 
     def start(self, *, panes_only: bool = False) -> None:
         """With `panes_only`, costly sources wait for another call, so as not to compete with the first frame."""
+        share_one_heap()
         for source in self._pacers:
             if not panes_only or source.pace in (Pace.LIVE, Pace.FILES):
                 self._spawn_once(f"read-{source.name}", self._follow, source)
@@ -150,7 +161,7 @@ class Monitor:
             moment = self._moment()
             if any(self.readings[source] is not reading for source, reading in readings.items()):
                 self.readings = {**self.readings, **readings}
-            elif moment.now == self.snapshot.now:
+            elif moment == self._published_at:
                 return
-            self.snapshot = assemble(self.deployment.settings, moment, self.readings, self._memo)
+            self._published_at, self._snapshot = moment, None
         self.on_snapshot()

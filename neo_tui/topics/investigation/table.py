@@ -18,7 +18,7 @@ from neo_tui.io.database import Database
 from neo_tui.topics.investigation.model import Call, CallFilter, Period
 from neo_tui.topics.investigation.shape import Shape, error_label, parse_shape
 
-SLICE_ROWS = 15_000
+SLICE_ROWS = 8_000
 PAGE_ROWS = 1_000
 
 _HOPS = 3_000

@@ -5,7 +5,6 @@ import orjson
 from neo_tui.core.reading import Found
 from neo_tui.core.source import Moment, Pace, Source
 from neo_tui.core.text import counted
-from neo_tui.io.database import Database
 from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.databases import GRAPH_DB

@@ -19,6 +19,7 @@ from neo_tui.topics.storage.source import databases_in_use, oldest_time
 _LARGEST_MEASURED_WHOLE = 48 * MIB
 _GROWTH_WINDOW = 7 * DAY
 _SHORTEST_GROWTH_WINDOW = HOUR
+_MOST_ROWS_FOR_GROWTH = 100_000
 _MEASURE_EVERY = 30 * MINUTE
 _NOTABLE_CHANGE = 0.02
 
@@ -98,11 +99,15 @@ def _recent_growth(database: Database, size: TableSize, now: int) -> int | None:
     if (oldest := oldest_time(database, name)) is None or now - oldest < _SHORTEST_GROWTH_WINDOW:
         return None
     since = max(oldest, now - _GROWTH_WINDOW)
-    ((rows, first, last),) = database.rows(
-        f"SELECT count(*), min(rowid), max(rowid) FROM {name} WHERE timestamp BETWEEN ? AND ?", (since, now)
+    ((rows, first, last, earliest),) = database.rows(
+        "SELECT count(*), min(position), max(position), min(timestamp) FROM (SELECT rowid AS position, timestamp "
+        f"FROM {name} WHERE timestamp BETWEEN ? AND ? ORDER BY timestamp DESC LIMIT {_MOST_ROWS_FOR_GROWTH})",
+        (since, now),
     )
     if not rows:
         return 0
+    if rows == _MOST_ROWS_FOR_GROWTH:
+        since = min(int(earliest), now - _SHORTEST_GROWTH_WINDOW)
     relative_size = mean_bytes_between(database, table, first, last) / mean_bytes_between(database, table, *span)
     return round(min(size.bytes, rows * relative_size * size.bytes / max(1, size.rows)) * DAY / (now - since))
 

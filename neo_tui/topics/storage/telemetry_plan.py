@@ -20,7 +20,7 @@ from neo_tui.topics.storage.sampling import mean_bytes_of
 from neo_tui.topics.storage.source import count_misdated
 from neo_tui.topics.storage.telemetry_archive import as_line, compressed
 
-_ROWS_IN_ONE_READ = 40_000
+_ROWS_IN_ONE_READ = 15_000
 _SAMPLES = 200
 _SAMPLED_LENGTH = 2000
 

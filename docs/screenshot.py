@@ -15,7 +15,7 @@ _SHORT_PAGE = (110, 18)
 PICTURES = {
     "overview": Scene(model_outage, size=(110, 40)),
     "small": Scene(model_outage, size=SMALL),
-    "rewind": Scene(frozen_server, "{", (110, 36), settings=[("ui.theme", "light")]),
+    "rewind": Scene(frozen_server, "{", (110, 40), settings=[("ui.theme", "light")]),
     "calls": Scene(frozen_server, "2", (110, 40)),
     "tool": Scene(frozen_server, "2 / l i s t enter enter", _PAGE),
     "rem": Scene(lost_rows, "3", _PAGE),

@@ -126,6 +126,7 @@ def staged(scene, folder):
     with (
         contextlib.chdir(home),
         mock.patch("os.statvfs", return_value=_DISK),
+        mock.patch("neo_tui.ui.widgets.table_size._HOLD_SECONDS", 0),  # or sizes would depend on how fast keys come
         mock.patch.dict(os.environ, {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "NEO_TUI_DEBUG": "1"}),
     ):
         os.environ.pop("NO_COLOR", None)

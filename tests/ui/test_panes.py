@@ -216,7 +216,8 @@ def test_a_long_sorted_list_has_fresh_cells_at_once_and_a_fresh_order_after_a_re
     assert rows.selected is changed[0]
 
 
-async def test_a_pane_grows_at_once_but_does_not_pump_as_rows_come_and_go():
+async def test_a_pane_grows_at_once_but_does_not_pump_as_rows_come_and_go(monkeypatch):
+    monkeypatch.setattr("neo_tui.ui.widgets.table_size._HOLD_SECONDS", float("inf"))
     async with running(numbered(1), numbered(99)) as (app, pilot):
         heights = []
         for count in (1, 3, 0, 3, 1):

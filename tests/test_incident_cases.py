@@ -196,7 +196,7 @@ async def test_the_answer_is_on_the_first_screen(incident, name):
 
 
 ON_A_HOST = ANSWERS | {
-    "memory_core_oom": {("calls.crash-loop", "critical", None), ("calls.unfinished", "warning", None)},
+    "memory_core_oom": {("calls.crash-loop", "critical", None), ("calls.unfinished", "warning", "calls.crash-loop")},
     "disk_full": set(),  # only Docker's disk was full
 }
 
@@ -208,7 +208,7 @@ def test_a_case_on_a_host(incident, name):
 
 IN_13_1 = ANSWERS | {
     "memory_core_oom": {("service.restarting", "warning", None)},
-    "slow_embedder_trips_gate": {("calls.refused", "warning", None), ("calls.failing", "warning", None)},
+    "slow_embedder_trips_gate": {("calls.refused", "warning", None), ("calls.failing", "warning", "calls.refused")},
     "disk_full": set(),
 }
 

@@ -114,6 +114,15 @@ def _is_failing(calls: Sequence[ModelCall]) -> bool:
     return len(calls) >= _LEAST_CALLS and sum(call.failed_at_provider for call in calls) * 2 >= len(calls)
 
 
+def _fails_beside_a_canary(work: Sequence[ModelCall], calls: Sequence[ModelCall]) -> bool:
+    """A canary that passed while the work failed cannot show a recovery. One that failed with it can."""
+    if not _is_failing(last := work[:_LAST_CALLS]):
+        return False
+    failed_at = [call.enqueued_at for call in last if call.failed_at_provider]
+    first, latest = min(failed_at), max(failed_at)
+    return any(call.stage == _CANARY and not call.has_failed and first <= call.enqueued_at <= latest for call in calls)
+
+
 def _spell_start(calls: Sequence[ModelCall]) -> tuple[int, bool]:
     """When the failures began, and whether that is certain: the spell may reach back beyond these calls."""
     began, good = calls[0].enqueued_at, None
@@ -198,7 +207,7 @@ class _ActivityReader(Reader[ModelActivity]):
         # A passing canary does not prove that large batches pass.
         work = [call for call in calls if call.stage != _CANARY]
         is_work_recent = work and newest.enqueued_at - work[0].enqueued_at <= _FAILURE_IS_FRESH_FOR
-        if is_work_recent and not _is_failing(calls[:_LAST_CALLS]) and _is_failing(work[:_LAST_CALLS]):
+        if is_work_recent and not _is_failing(calls[:_LAST_CALLS]) and _fails_beside_a_canary(work, calls):
             judged = work
         times = sorted(took for call in calls if (took := call.took_ms) is not None)
         return Model(

@@ -104,3 +104,10 @@ def test_a_limit_keeps_the_failing_model_and_gives_the_total(neo):
     health = neo.answer("get_health", limit=1)
     assert [each["model"] for each in health["provider"]] == ["small-embedder"]
     assert health["totalModels"] == 2
+
+
+def test_a_canary_that_failed_with_the_work_shows_its_recovery(neo):
+    model_calls(neo, minutes_ago(30, 12), fails=True)
+    model_calls(neo, minutes_ago(30, 12), fails=True, stage="embedding-canary")
+    model_calls(neo, minutes_ago(10), stage="embedding-canary")
+    assert "provider.failing" not in neo.findings()

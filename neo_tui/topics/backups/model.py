@@ -93,7 +93,8 @@ def why_unusable(bundle: Bundle, earlier: Sequence[Bundle], expected: Collection
         part for part in PARTS if part in expected or any(each.rows.get(part) or each.holds(part) for each in earlier)
     )
     if lacking := [_named(part) for part in wanted if not bundle.holds(part)]:
-        return f"it has no {' and no '.join(lacking)}"
+        *others, last = lacking
+        return f"it has no {', '.join(others)} or {last}" if others else f"it has no {last}"
     for part, rows in bundle.rows.items():
         most = max((each.rows.get(part, 0) for each in earlier), default=0)
         if most >= _COLLAPSE_FROM_ROWS and rows * _COLLAPSE_FACTOR < most:

@@ -8,7 +8,7 @@ from neo_tui.core.reading import State
 from neo_tui.core.rule import rule
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
-from neo_tui.core.times import iso, roughly, zoned
+from neo_tui.core.times import HOUR, iso, roughly, zoned
 from neo_tui.topics.backups.source import BACKUP_GRACE, BACKUP_INTERVAL, BACKUPS
 from neo_tui.topics.backups.verdicts import (
     backup_task,
@@ -114,7 +114,8 @@ def stale(snapshot: Snapshot) -> Iterator[Finding]:
         return
     age = snapshot.now - last_at
     is_critical = age > 2 * interval + grace
-    if running_since(snapshot) is not None and not is_critical:
+    began = running_since(snapshot)
+    if began is not None and snapshot.now - began <= max(grace, HOUR) and not is_critical:
         return
     if usable:
         summary, evidence = (

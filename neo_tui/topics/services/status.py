@@ -6,6 +6,7 @@ from typing import NamedTuple
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import DAY, HOUR, MINUTE
 from neo_tui.topics.calls.source import CALLS
+from neo_tui.topics.provider import PROVIDER_CALLS, failing_models
 from neo_tui.topics.questions.source import QUESTIONS
 from neo_tui.topics.services.activity import (
     fresh_state,
@@ -15,12 +16,12 @@ from neo_tui.topics.services.activity import (
     seems_just_woken,
 )
 from neo_tui.topics.services.install import runs_in_containers
-from neo_tui.topics.services.model import KNOWLEDGE_BASE, MEMORY_CORE, ORCHESTRATOR, Container, Heartbeat
+from neo_tui.topics.services.model import KNOWLEDGE_BASE, MEMORY_CORE, MODEL_SERVER, ORCHESTRATOR, Container, Heartbeat
 from neo_tui.topics.services.restarts import RESTART_SOURCES, Restart, restarts
 from neo_tui.topics.services.source import DEPLOYMENT_STATE, HEARTBEATS, PULSE, STALE_AFTER
 from neo_tui.topics.tasks.source import TASKS
 
-SERVICE_SOURCES = (*RESTART_SOURCES, CALLS)
+SERVICE_SOURCES = (*RESTART_SOURCES, CALLS, PROVIDER_CALLS)
 
 _LONGEST_TASK_PAUSE_MS = HOUR + 5 * MINUTE
 """The orchestrator's watchdogs run every hour, whatever else is switched off."""
@@ -150,8 +151,20 @@ def _stopped_container(container: Container) -> Verdict:
     return Verdict(Condition.DOWN, f"has exited{code}", container.stopped_at)
 
 
+def _was_replaced(snapshot: Snapshot, container: Container) -> bool:
+    """Whether it is the optional model server, and the models still answer a day after it stopped."""
+    activity = snapshot[PROVIDER_CALLS].value
+    if container.service != MODEL_SERVER or activity is None or failing_models(snapshot):
+        return False
+    return any((model.last_success_at or 0) > (container.stopped_at or snapshot.now) + DAY for model in activity.models)
+
+
 def _verdict(snapshot: Snapshot, beat: Heartbeat | None, container: Container | None, started_at: int) -> Verdict:
     if container and container.is_stopped:
+        if _was_replaced(snapshot, container):
+            return Verdict(
+                Condition.NOT_DEPLOYED, "was stopped, and another model server answers", container.stopped_at
+            )
         return _stopped_container(container)
     heard = _by_heartbeat(snapshot, beat, started_at)
     if heard and heard.condition is Condition.DOWN:

@@ -134,7 +134,7 @@ def _inferred_waits(snapshot: Snapshot, tasks: Tasks, holder: Lease) -> Iterator
     heavy = [task for task in tasks.values() if task.name in _PERIODIC_AND_HEAVY and task.name != holder.task]
     until, taken_at = scheduled_until(snapshot), holder.acquired_at or snapshot.now
     # While the lease is held, only a skipped run can move the time of another's last run.
-    others_ran_at = max((at for task in heavy if (at := task.last_run_at or 0) <= taken_at), default=0)
+    others_ran_at = min(taken_at, max((task.last_run_at or 0 for task in heavy), default=0))
     for task in heavy:
         if task.records_streaks or task.running or not task.last_run_at or not (cadence := cadence_of(snapshot, task)):
             continue

@@ -36,6 +36,7 @@ def test_good_backups_raise_nothing_and_no_secret_is_kept(neo, yesterdays):
     [
         ({"memories": 0}, "it has no memories"),
         ({"kb": 0}, "it has no Knowledge Base rows"),
+        ({"kb": 0, "memories": 0, "summaries": 0}, "it has no Knowledge Base rows, memories or summaries"),
         ({"graph": 12}, "it has 12 graph rows, where an earlier one has 500"),
         ({"manifest": False}, "it has no manifest"),
     ],
@@ -195,3 +196,10 @@ def test_failures_are_dated_from_the_first_of_their_streak(neo, yesterdays):
     neo.write("backups/last-backup-receipt.json", receipt(NOW - MINUTE))
     backup_task(neo, failureStreakStartedAt=iso(NOW - 3 * HOUR))
     assert neo.findings()["backup.unusable"].since == NOW - 3 * HOUR
+
+
+@pytest.mark.parametrize(("running_for", "expected"), [(10 * MINUTE, {}), (5 * HOUR, {"backup.stale": "warning"})])
+def test_a_run_under_way_excuses_a_late_backup_only_for_a_while(neo, running_for, expected):
+    bundle(neo, NOW - 30 * HOUR)
+    backup_task(neo, running=True, lastRunAt=NOW - running_for)
+    assert levels(neo) == expected

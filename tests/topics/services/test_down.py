@@ -11,6 +11,7 @@ from neo_tui.topics.fleet.settings import COMPOSE
 from neo_tui.topics.services.install import how_to_read_log
 from tests.support import operations as ops
 from tests.support.neo import NOW, Neo
+from tests.support.provider import model_calls
 
 SERVERS = ("mc-server", "kb-server")
 
@@ -243,3 +244,13 @@ class TestAdviceToReadALog:
         ops.server_log(neo, NOW, "the last line")
         command = neo.findings()["memory.drain-stalled"].advice.split("`")[1]
         assert subprocess.check_output(command, shell=True, text=True).endswith("the last line\n")
+
+
+@pytest.mark.parametrize(
+    ("stopped_for", "models_fail", "is_down"), [(9 * DAY, False, False), (9 * DAY, True, True), (HOUR, False, True)]
+)
+def test_a_model_container_that_another_server_has_replaced_is_no_fault(stack, stopped_for, models_fail, is_down):
+    run = {"finishedAt": iso(NOW - stopped_for)}
+    ops.deployment_state(stack, ops.container("local-model", status="exited", started=NOW - 20 * DAY, run=run))
+    model_calls(stack, range(NOW - 10 * MINUTE, NOW, MINUTE), fails=models_fail)
+    assert ("service.down" in ops.codes(stack)) is is_down

@@ -316,6 +316,23 @@ class TestTheOperationsSample:
             ("kb.sync-failing", "warning", "bb664a87333b"),
         }
 
+    def test_what_is_going_on_now_comes_before_the_other_warnings(self, neo):
+        warnings = [each.code for each in neo.snapshot().findings if each.level == "warning"]
+        assert warnings[:4] == ["service.restarting", "task.starved", "memory.messages-undelivered", "kb.sync-failing"]
+
+    @pytest.mark.anyio
+    async def test_its_first_screen(self, neo):
+        async with monitoring(neo.deployment(), size=(80, 24)) as operator:
+            for words in (
+                "mc-server fails its health check, at 96% of its memory",
+                "neo-agent-sessions is quarantined",
+                "3 memories await embedding",
+                "The newest usable backup is 3d old, from 2026-11-28",
+                "kb-server has restarted",
+                "kbSync holds the lease and starves dream",
+            ):
+                assert words in operator.text
+
     def test_its_health(self, neo):
         health, by_neo = neo.answer("health"), neo.answers["memoryWal"]
         assert health["backups"]["newestUsable"] == "backup-2026-11-28T03-00-00.000Z"

@@ -207,6 +207,7 @@ class TestAJobThatNeverEnds:
 
     def test_a_run_that_was_skipped_meanwhile_hides_no_wait(self, neo):
         ops.task(neo, "embedDaemon")
+        ops.task(neo, "dream", NOW - 5 * HOUR - 20 * MINUTE, cadence=HOUR)
         ops.lease(neo, "kbSync", NOW - 5 * HOUR, bootId="elsewhere")
         ops.task(neo, "primary-dev-sync", NOW - MINUTE, succeeded=NOW - DAY)
         assert neo.findings()[STARVED].subjects == ("dream",)

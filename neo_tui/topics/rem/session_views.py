@@ -130,7 +130,7 @@ def _state_line(snapshot: Snapshot, story: Story) -> Line:
         Span(story.state, Tone.STRONG if story.state == "parked" else Tone.PLAIN),
         muted(f": {meaning[story.state]}"),
     )
-    return [*line, Span(" "), PRESENT_DAY] if snapshot.is_past else line
+    return [*line, muted(" ("), PRESENT_DAY, muted(")")] if snapshot.is_past else line
 
 
 def _try_row(cycle: Cycle, attempt: Attempt, today: int) -> Row:

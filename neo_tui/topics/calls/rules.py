@@ -16,7 +16,7 @@ from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.calls.unfinished_rules import overdue_calls
 from neo_tui.topics.logs.hung_call import probable_hung_call
 from neo_tui.topics.questions.source import QUESTIONS
-from neo_tui.topics.services.activity import last_sign_of_life, seems_just_woken
+from neo_tui.topics.services.activity import last_sign_of_life, seems_just_woken, sleep_before_any_call
 from neo_tui.topics.services.install import how_to_read_log, how_to_restart
 from neo_tui.topics.services.model import MEMORY_CORE
 
@@ -51,6 +51,8 @@ def silent(snapshot: Snapshot) -> Iterator[Finding]:
     if not was_steady(log, settings, log.last_finished_start):
         return
     if seems_just_woken(snapshot, log.last_finished_at, by_calls=False) and _has_just_resumed(snapshot):
+        return
+    if (sleep := sleep_before_any_call(snapshot)) and sleep.start - log.last_finished_at < settings[SILENT_AFTER]:
         return
     evidence = [f"The last call finished {zoned(log.last_finished_at)}"]
     summary = f"No call has finished for {roughly(quiet)}, after steady traffic"

@@ -26,6 +26,7 @@ from neo_tui.topics.rem.progress import (
 from neo_tui.topics.rem.runs_source import RUNS
 from neo_tui.topics.rem.settings import BACKLOG_BATCHES, BATCH_LIMIT, REM_STALLED_AFTER
 from neo_tui.topics.rem.summaries import Summaries, count_until
+from neo_tui.topics.services.activity import sleep_before_any_call
 from neo_tui.topics.services.install import how_to_read_log
 from neo_tui.topics.services.model import ORCHESTRATOR
 from neo_tui.topics.tasks.lease import Standing, blocks_others, standing_of
@@ -41,7 +42,7 @@ class Stall(NamedTuple):
     """When the first cycle that should have digested them was due."""
     last_digest: Cycle | None
     resumed_at: int | None
-    """When calls came back after an absence that fills most of the stall, as when a laptop wakes."""
+    """When work resumed after an absence that fills most of the stall, as when a laptop wakes."""
 
 
 def _pending(count: int) -> str:
@@ -57,7 +58,8 @@ def _resumed_at(snapshot: Snapshot) -> int | None:
     for gap in log.gaps if log else ():
         if gap.overlap(snapshot.now - span, snapshot.now) * 2 > span and snapshot.now - gap.end < cadence_ms(snapshot):
             return gap.end
-    return None
+    sleep = sleep_before_any_call(snapshot)
+    return sleep.end if sleep and sleep.overlap(snapshot.now - span, snapshot.now) * 2 > span else None
 
 
 def _stall(snapshot: Snapshot) -> Stall | None:
@@ -125,9 +127,10 @@ def catching_up(snapshot: Snapshot) -> Iterator[Finding]:
         return
     summaries = snapshot.need(SUMMARIES)
     pending = _pending(count_until(summaries.pending, snapshot.now))
+    what = "the orchestrator" if sleep_before_any_call(snapshot) else "calls"
     yield Finding(
         Level.INFO,
-        f"REM is catching up: {pending}, and calls resumed {roughly(snapshot.now - stall.resumed_at)} ago",
+        f"REM is catching up: {pending}, and {what} resumed {roughly(snapshot.now - stall.resumed_at)} ago",
         "The host was probably asleep or down. Give it one cycle.",
         evidence=(_oldest_pending(summaries), f"Tool calls were absent until {zoned(stall.resumed_at)}"),
         since=stall.resumed_at,

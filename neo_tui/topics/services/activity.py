@@ -13,8 +13,10 @@ from neo_tui.core.times import HOUR, MINUTE
 from neo_tui.topics.calls.model import Gap
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.memory.source import MEMORIES
+from neo_tui.topics.rem.runs_source import RUNS
 from neo_tui.topics.services.model import DeploymentState
 from neo_tui.topics.services.source import DEPLOYMENT_STATE, STALE_AFTER
+from neo_tui.topics.tasks.model import BACKUP_TASK, REM_TASK
 from neo_tui.topics.tasks.source import TASKS
 
 _SHORTEST_SLEEP_MS = 30 * MINUTE
@@ -23,6 +25,10 @@ _WAKING_MS = 2 * MINUTE
 """How far apart two processes may write their last records before a sleep, or their first ones after it."""
 _CATCHING_UP_MS = HOUR
 """For this long after waking, the time asleep excuses work that is late."""
+_JUST_WOKEN_MS = 20 * MINUTE
+"""The same while no call confirms the waking. It is time for one cycle."""
+_REM_AT_WORK_MS = 2 * HOUR
+_CYCLES_SINCE_WAKING = 5
 
 
 def _newest_of_each(readings: Mapping[Source[Any], Reading[Any]]) -> dict[str, int]:
@@ -92,6 +98,26 @@ def seems_just_woken(snapshot: Snapshot, stopped_at: int, *, by_calls: bool) -> 
     return time_with_calls(snapshot, before, start) > 0 if by_calls else snapshot.has(TASKS)
 
 
+def sleep_before_any_call(snapshot: Snapshot) -> Gap | None:
+    """A night's pause in every record, from which the orchestrator has just woken although no agent has yet.
+
+    Most sources keep only their latest record, so a pause proves little. REM or the backup must have started again.
+    """
+    calls, tasks, now = snapshot[CALLS].value, snapshot[TASKS].value or {}, snapshot.now
+    last_call = (calls.last_started_at if calls else None) or now
+    slow_tasks = (tasks[name] for name in (REM_TASK, BACKUP_TASK) if name in tasks)
+    if now - last_call < _SHORTEST_NIGHT_MS or all(
+        now - (each.last_run_at or 0) > _JUST_WOKEN_MS for each in slow_tasks
+    ):
+        return None
+    cycles = [cycle.completed_at for cycle in (snapshot[RUNS].value or ())[:_CYCLES_SINCE_WAKING]]
+    times = [last_call, *cycles, *_times_on_record(snapshot)]
+    asleep_at = max(at for at in times if now - at > _JUST_WOKEN_MS)
+    woke_at = min(at for at in times if at > asleep_at)
+    was_rem_running = any(0 <= asleep_at - at <= _REM_AT_WORK_MS for at in cycles)
+    return Gap(asleep_at, woke_at) if was_rem_running and woke_at - asleep_at >= _SHORTEST_NIGHT_MS else None
+
+
 def last_sleep(snapshot: Snapshot) -> Gap | None:
     """A long pause in the calls that ended lately, and in which nothing else was written either."""
     gaps = calls.gaps if (calls := snapshot[CALLS].value) else ()
@@ -105,7 +131,7 @@ def last_sleep(snapshot: Snapshot) -> Gap | None:
         shortest = _SHORTEST_SLEEP_MS if snapshot.has(TASKS) and not inside else _SHORTEST_NIGHT_MS
         if sleep.end - sleep.start >= shortest and snapshot.now - sleep.end <= _CATCHING_UP_MS:
             return sleep
-    return None
+    return sleep_before_any_call(snapshot)
 
 
 def time_awake(snapshot: Snapshot, since: int, until: int | None = None) -> int:

@@ -67,6 +67,8 @@ def up_to_date(folder, size):
         os.sync()
     catch_up(neo := Deployment(folder), size)
     _beat(neo, 0)
+    for database in (neo.db, neo.chroma):
+        shutil.copyfile(database, os.devnull)  # into the page cache, where a running Neo keeps it
     return neo
 
 

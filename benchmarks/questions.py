@@ -13,6 +13,7 @@ from neo_tui.topics.questions.settings import SIMILARITY_THRESHOLD
 from tests.support.neo import Neo
 from tests.support.tools import SHARED
 
+_ASKED, _DISTINCT, _UNCACHED = 100_000, 20_000, 2000
 _FLOORS = {"nl2bash": {"f1": 0.5, "precision": 0.45}, "banking77": {"precision": 0.8, "recall": 0.15}}
 _FRAMES = ["How do I {} {}", "What is the way to {} {}", "Steps to {} {}", "Can I {} {}", "Why can't I {} {}"]
 _VERBS = "mount unmount sort filter style test debug create delete resize export import cache animate validate scroll"
@@ -54,13 +55,13 @@ def _texts():
     """Templated questions are the hard case: each has hundreds of near neighbours, and most of those conflict."""
     parts = itertools.product(_FRAMES, _VERBS.split(), _THINGS.split(), _PLACES.split(","))
     texts = [frame.format(verb, f"a {thing} {place}?") for frame, verb, thing, place in parts]
-    return random.Random(1).sample(texts, 20_010)
+    return random.Random(1).sample(texts, _DISTINCT + 10)
 
 
 def _embedded(bench, texts):
     """A deployment whose questions the release has embedded. That is slow, so its cache is kept for later runs."""
     neo, kept = Neo(bench.folder / "questions"), bench.kept / "embedded-questions"
-    neo.ask(*texts, *random.Random(1).choices(texts, k=80_000))
+    neo.ask(*texts, *random.Random(1).choices(texts, k=_ASKED - _DISTINCT))
     if kept.exists():
         shutil.copytree(kept, neo.state)
     else:
@@ -71,19 +72,19 @@ def _embedded(bench, texts):
 
 def scale(bench):
     texts = _texts()
-    neo = _embedded(bench, texts[:20_000])
+    neo = _embedded(bench, texts[:_DISTINCT])
     release_seconds, release_mib, _ = _faqs(bench.release, neo)
-    neo.ask(*texts[20_000:])
+    neo.ask(*texts[_DISTINCT:])
     seconds, peak_mib, cached = _faqs(bench.ours, neo)
-    yield Figure("100,000 questions, 20,000 distinct, 10 of them new", seconds, "s", ("<", 60))
+    yield Figure(f"{_ASKED:,} questions, {_DISTINCT:,} distinct, 10 of them new", seconds, "s", ("<", 60))
     yield Figure("Its peak memory", peak_mib, "MiB", ("<", 1024))
-    yield Figure("Texts that it embedded", cached - 20_000, "", ("<=", 10))
-    neo.sql("DELETE FROM kb_query_log WHERE rowid > 100000")
+    yield Figure("Texts that it embedded", cached - _DISTINCT, "", ("<=", 10))
+    neo.sql("DELETE FROM kb_query_log WHERE rowid > ?", (_ASKED,))
     seconds, peak_mib, _ = _faqs(bench.ours, neo)
     yield against_release("The same with none new", seconds, release_seconds, "s")
     yield against_release("Its peak memory", peak_mib, release_mib, "MiB")
     first_runs = []
     for number, program in enumerate(bench.both):
-        (fresh := Neo(bench.folder / f"new-questions-{number}")).ask(*texts[:2000])
+        (fresh := Neo(bench.folder / f"new-questions-{number}")).ask(*texts[:_UNCACHED])
         first_runs.append(_faqs(program, fresh)[0])
-    yield against_release("2,000 texts from an empty cache", *first_runs, "s")
+    yield against_release(f"{_UNCACHED:,} texts from an empty cache", *first_runs, "s")

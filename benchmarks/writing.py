@@ -20,6 +20,7 @@ from tests.support.neo import Neo
 
 _CALLS = 2000
 _RUNS = 10
+_PRUNED_ROWS = 500_000
 _ROWS_FOR_THE_RELEASE = 100_000  # its pace is steady, so a fifth of the rows gives its rate
 _STEPS = ((8000, 200), (500, 200_000), (8000, 200))
 """How many rows, and of how many bytes."""
@@ -76,21 +77,21 @@ def _prunable(bench, name, rows):
 
 
 def pruning(bench):
-    neo, cutoff = _prunable(bench, "pruned", 500_000)
+    neo, cutoff = _prunable(bench, "pruned", _PRUNED_ROWS)
     prune = planned(neo, PRUNE_TELEMETRY_ACTION, now=cutoff + DAY, older_than=DAY, table=["mc_tool_call_log"])
     with writer.writing(neo.db, 100) as tally:
         started = time.perf_counter()
         outcome = prune()
         seconds = time.perf_counter() - started
-    assert outcome.fields["rows"] == {"mc_tool_call_log": 500_000}
+    assert outcome.fields["rows"] == {"mc_tool_call_log": _PRUNED_ROWS}
     detail = f"of {tally['commits']:,}, at {tally['rate']:.0f} a second"
-    yield Figure("Writes lost while pruning 500,000 rows", tally["lost"], "", ("<=", 0), detail)
-    yield Figure("Pruning rate, with the archive", 500_000 / seconds, "rows/s", None, f"{seconds:.0f} s")
+    yield Figure(f"Writes lost while pruning {_PRUNED_ROWS:,} rows", tally["lost"], "", ("<=", 0), detail)
+    yield Figure("Pruning rate, with the archive", _PRUNED_ROWS / seconds, "rows/s", None, f"{seconds:.0f} s")
     yield Figure("Longest lock while pruning", max(outcome.result) * 1000, "ms", ("<", 50))
     neo, cutoff = _prunable(bench, "pruned-by-the-release", _ROWS_FOR_THE_RELEASE)
     with writer.writing(neo.db, 100):
         release = bench.release.evaluate(_PRUNE_BY_THE_RELEASE, neo.root, cutoff)
-    yield against_release("Pruning a row", seconds / 500_000 * 1e6, release / _ROWS_FOR_THE_RELEASE * 1e6, "us")
+    yield against_release("Pruning a row", seconds / _PRUNED_ROWS * 1e6, release / _ROWS_FOR_THE_RELEASE * 1e6, "us")
 
 
 def _questions_in_steps(folder):

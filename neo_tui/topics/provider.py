@@ -26,6 +26,7 @@ from neo_tui.io.database import Version
 from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.calls.model import percentile
+from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.databases import GRAPH_DB
 from neo_tui.topics.health.parts import not_seen, source_notes
 from neo_tui.topics.health.settings import HEALTH_LIMIT
@@ -261,16 +262,18 @@ PROVIDER_CALLS: Source[ModelActivity] = Source(
 )
 
 
+def _last_work_at(snapshot: Snapshot, activity: ModelActivity) -> int:
+    """The last model call or tool call. Windows end there, so that an outage does not end because everything has."""
+    calls = snapshot[CALLS].value
+    return max(activity.last_at or 0, (calls.last_finished_at if calls else None) or 0)
+
+
 def failing_models(snapshot: Snapshot) -> list[Model]:
     """Those that fail, unless another model has taken over their role or Neo has long stopped calling them."""
     if (activity := snapshot[PROVIDER_CALLS].value) is None:
         return []
-
-    def is_in_use(model: Model) -> bool:
-        # Measured to the last model call of any kind, so that an outage does not end because all calls have.
-        return (activity.last_at or 0) - model.last_at <= _FAILURE_IS_FRESH_FOR
-
-    return [model for model in activity.models if model.failing_since is not None and is_in_use(model)]
+    in_use_since = _last_work_at(snapshot, activity) - _FAILURE_IS_FRESH_FOR
+    return [model for model in activity.models if model.failing_since is not None and model.last_at >= in_use_since]
 
 
 def _failure_count(model: Model) -> str:
@@ -310,9 +313,9 @@ def failing(snapshot: Snapshot) -> Iterator[Finding]:
 
 @rule("provider.contended", needs=[PROVIDER_CALLS], evidence="models", rank=26)
 def contended(snapshot: Snapshot) -> Iterator[Finding]:
-    """Interactive model calls stood in the queue for over 30 s, in the last 15 min of model calls."""
+    """Interactive model calls stood in the queue for over 30 s, in the last 15 min of work."""
     activity, now = snapshot.need(PROVIDER_CALLS), snapshot.now
-    since = min(now, activity.last_at or now) - _CONTENTION_WITHIN
+    since = min(now, _last_work_at(snapshot, activity)) - _CONTENTION_WITHIN
     if waits := [wait for wait in activity.waits if (wait.ended_at or now) >= since]:
         longest = max((wait.ended_at or now) - wait.enqueued_at for wait in waits)
         stages = [stage for stage, _ in Counter(wait.behind for wait in waits).most_common() if stage]

@@ -111,3 +111,10 @@ def test_a_canary_that_failed_with_the_work_shows_its_recovery(neo):
     model_calls(neo, minutes_ago(30, 12), fails=True, stage="embedding-canary")
     model_calls(neo, minutes_ago(10), stage="embedding-canary")
     assert "provider.failing" not in neo.findings()
+
+
+@pytest.mark.parametrize(("worked_on_for", "raised"), [(20 * MINUTE, True), (2 * HOUR, False)])
+def test_it_ends_when_neo_has_long_worked_without_calling_the_model(neo, worked_on_for, raised):
+    model_calls(neo, minutes_ago(10), fails=True)
+    neo.call(NOW + worked_on_for)
+    assert ("provider.failing" in neo.findings(NOW + 3 * HOUR)) is raised

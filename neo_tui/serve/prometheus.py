@@ -49,7 +49,7 @@ def serve(deployment: Deployment, host: str, port: int, on_ready: Callable[[str]
     monitor, loaded, stopping = Monitor(deployment), threading.Event(), threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
-    monitor.on_snapshot = lambda: None if monitor.snapshot.is_loading else loaded.set()
+    monitor.on_snapshot = lambda: None if loaded.is_set() or monitor.snapshot.is_loading else loaded.set()
     monitor.start()
     try:
         # A first scrape without its findings would resolve every alert for a moment.

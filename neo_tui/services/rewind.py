@@ -37,17 +37,18 @@ class Rewinder:
         self._on_change = on_change
         self._lock = threading.Lock()
         self._is_reading = False
-        self._left_present_at = 0
+        self._left: Snapshot | None = None
+        """The present, as it was when the rewind began."""
         self._present_readings: Readings = {}
         self._memo = Memo()
 
     def travel(self, at: int | None) -> None:
         with self._lock:
             if self.destination is None:
-                self._left_present_at = self._monitor.snapshot.now
+                self._left = self._monitor.snapshot
             self.destination = at
             if at is None:
-                self.past, self._memo = None, Memo()
+                self.past, self._left, self._memo = None, None, Memo()
             elif not self._is_reading:
                 self._is_reading = True
                 threading.Thread(target=self._read_destinations, name="rewind", daemon=True).start()
@@ -86,7 +87,10 @@ class Rewinder:
 
         sources = [source for source in self._monitor.readings if source.reads_history]
         readings = read_within_deadlines(self._readers(), sources, Moment(at, is_past=True))
-        around = self._memo(self._around, timeline_end(at, self._left_present_at, self._monitor.deployment.settings))
+        around = self._left or self._monitor.snapshot
+        end = timeline_end(at, around.now, around.settings)
+        if end != around.now or around.is_loading:
+            around = self._memo(self._around, end)
         with self._lock:
             if self.destination is not None:
                 self.past = Past(self._assemble(at, readings), partial(timeline_lines, around, at), readings)

@@ -78,7 +78,7 @@ def _way_to_room(snapshot: Snapshot, needed: NeededDisk, databases: list[Databas
     return " ".join(steps)
 
 
-@rule("storage.disk-low", evidence="folders", rank=62)
+@rule("storage.disk-low", evidence="folders", rank=4)
 def disk_low(snapshot: Snapshot) -> Iterator[Finding]:
     """Little disk is free for the database or for backups."""
     for needed in needed_disks(snapshot):
@@ -107,7 +107,7 @@ def disk_low(snapshot: Snapshot) -> Iterator[Finding]:
         )
 
 
-@rule("storage.disk-low", needs=[DEPLOYMENT_STATE], evidence="folders", rank=62)
+@rule("storage.disk-low", needs=[DEPLOYMENT_STATE], evidence="folders", rank=4)
 def docker_disk_low(snapshot: Snapshot) -> Iterator[Finding]:
     """Little disk is free for Docker, by a fresh deployment snapshot."""
     state = fresh_state(snapshot)

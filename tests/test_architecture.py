@@ -135,11 +135,13 @@ class Watcher:
     def effects_of(self, work):
         work()  # so that what it imports on first use is not counted
         self._seen = seen = set()
+        gc.disable()  # a collection would run other tests' finalisers and callbacks in the middle of the work
         sys.setprofile(self._profile)
         try:
             work()
         finally:
             sys.setprofile(None)
+            gc.enable()
             self._seen = None
         return seen
 

@@ -133,7 +133,8 @@ class Mirror:
         settings, edges = self._settings, self.edges
         if edges.last_start is None:
             return ()
-        since = (edges.last_finished_start or edges.last_start) - max(settings[STEADY_FOR], settings[REM_STALLED_AFTER])
+        reach = max(2 * settings[STEADY_FOR], settings[REM_STALLED_AFTER])
+        since = (edges.last_finished_start or edges.last_start) - reach
         is_in_memory = bool(self._window) and self._window.starts[0] <= since
         if self._gaps is None or is_in_memory != self._gaps_were_in_memory:
             self._gaps_were_in_memory = is_in_memory

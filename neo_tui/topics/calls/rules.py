@@ -22,6 +22,7 @@ from neo_tui.topics.services.model import MEMORY_CORE
 
 _EVIDENCE_LINES = 5
 _STEADY_SHARE = 0.95
+_STEADY_AGAIN_AFTER = 15 * MINUTE
 _REFUSALS_OF_FIVE = 3
 _REFUSAL_IS_OVER_AFTER = HOUR
 
@@ -38,6 +39,15 @@ def was_steady(log: CallLog, settings: Settings, until: int) -> bool:
     return slots - empty >= slots * _STEADY_SHARE
 
 
+def _was_steady_around_a_silence(log: CallLog, settings: Settings, until: int) -> bool:
+    """Whether steady traffic has come back since an earlier silence. One wedge must not hide the next."""
+    recent = [gap for gap in log.gaps if gap.start >= until - settings[STEADY_FOR]]
+    silence = max(recent, key=lambda gap: gap.end - gap.start, default=None)
+    if silence is None or until - silence.end < _STEADY_AGAIN_AFTER or not was_steady(log, settings, silence.start):
+        return False
+    return was_steady(log._replace(gaps=tuple(gap for gap in log.gaps if gap != silence)), settings, until)
+
+
 @rule("calls.silent", needs=[CALLS], evidence="tools", rank=12)
 def silent(snapshot: Snapshot) -> Iterator[Finding]:
     """Calls had been steady for three hours, and none has finished for 5 min.
@@ -48,7 +58,8 @@ def silent(snapshot: Snapshot) -> Iterator[Finding]:
     quiet = snapshot.now - log.last_finished_at
     if quiet < settings[SILENT_AFTER] or overdue_calls(snapshot).stalled:
         return
-    if not was_steady(log, settings, log.last_finished_start):
+    until = log.last_finished_start
+    if not (was_steady(log, settings, until) or _was_steady_around_a_silence(log, settings, until)):
         return
     if seems_just_woken(snapshot, log.last_finished_at, by_calls=False) and _has_just_resumed(snapshot):
         return

@@ -98,6 +98,16 @@ class TestCrashLoops:
 
 
 class TestSilence:
+    @pytest.mark.parametrize(
+        ("first_spell", "second_spell", "raised"),
+        [(4 * HOUR, 30 * MINUTE, True), (HOUR, 30 * MINUTE, False), (4 * HOUR, 2 * MINUTE, False)],
+        ids=["a second wedge", "never steady", "a few late calls"],
+    )
+    def test_an_earlier_silence_does_not_hide_the_next(self, neo, first_spell, second_spell, raised):
+        steady(neo, 2 * HOUR + first_spell, 2 * HOUR)
+        steady(neo, 10 * MINUTE + second_spell, 10 * MINUTE)
+        assert ("calls.silent" in neo.findings()) is raised
+
     def test_on_13_1_it_is_critical_while_agents_are_awake(self, tmp_path):
         neo = Neo(tmp_path, "13.1")
         steady(neo, 5 * HOUR, 12 * MINUTE)

@@ -1,6 +1,7 @@
 """The rules of the design, and proof that each check can fail."""
 
 import ast
+import gc
 import importlib
 import os
 import pkgutil

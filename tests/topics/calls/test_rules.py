@@ -123,8 +123,8 @@ class TestSilence:
         assert levels(neo) == {"calls.silent": "warning"}
 
     @pytest.mark.parametrize(("pause", "raised"), [(150 * SECOND, True), (8 * MINUTE, True), (12 * MINUTE, False)])
-    def test_one_restart_does_not_spoil_steadiness_but_a_long_pause_does(self, neo, pause, raised):
-        neo.calls(range(NOW - 2 * HOUR - pause, NOW - 9 * HOUR, -10 * SECOND))
+    def test_one_restart_does_not_spoil_three_steady_hours_but_a_long_pause_does(self, neo, pause, raised):
+        neo.calls(range(NOW - 2 * HOUR - pause, NOW - 4 * HOUR, -10 * SECOND))
         steady(neo, 2 * HOUR, 20 * MINUTE)
         assert ("calls.silent" in neo.findings()) is raised
 

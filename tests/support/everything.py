@@ -1,4 +1,4 @@
-"""A deployment that has every source, with `SECRET` wherever Neo keeps something private; and all that is shown of it."""
+"""A deployment with every source, and `SECRET` wherever Neo keeps something private; and all that is shown of it."""
 
 import json
 from contextlib import closing

@@ -1,5 +1,6 @@
 """The docs say what the code does."""
 
+import functools
 import json
 import re
 import runpy
@@ -89,9 +90,14 @@ def test_the_mcp_clients_config_starts_the_server():
     assert {tuple(unknown_words(each["args"][each["args"].index("mcp") :])) for each in servers} == {()}
 
 
+@functools.cache
+def all_commands():
+    return dict(reference.leaf_commands(program))
+
+
 def unknown_words(arguments):
     """The command or the flags that the program does not have."""
-    commands = dict(reference.leaf_commands(program))
+    commands = all_commands()
     flags = [word.partition("=")[0] for word in arguments if word.startswith("--")]
     named = (name for name in commands if f" {name} " in f" {' '.join(arguments)} ")
     name = min(named, key=lambda name: arguments.index(name.split()[0]), default="watch")

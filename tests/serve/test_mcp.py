@@ -68,6 +68,14 @@ def printed(cli, command):
     return document | {"problems": problems}
 
 
+def without_free_disk(answers):
+    """It changes with whatever else the machine does."""
+    return {
+        command: answer | {"vitals": [each for each in answer.get("vitals", ()) if each["label"] != "Disk"]}
+        for command, answer in answers.items()
+    }
+
+
 async def assert_tools_answer_as_the_commands_do(cli, root, asked):
     """Over stdio, while somebody else holds the database's write lock."""
     expected = {command: printed(cli, command) for _, _, command in asked}
@@ -81,7 +89,7 @@ async def assert_tools_answer_as_the_commands_do(cli, root, asked):
                 for tool, arguments, command in asked
             }
     assert {tool for tool, _, _ in asked} == tools.keys() == TOOLS
-    assert found == expected
+    assert without_free_disk(found) == without_free_disk(expected)
     assert [line for tool, _, command in asked for line in violations(tools[tool], found[command])] == []
     assert contents(root) == before
 

@@ -38,7 +38,7 @@ def test_what_another_process_writes_appears_without_a_key_press(neo):
         terminal.type("a")
         terminal.wait_for("Fingerprint")
         terminal.type("typed in one burst\r\r")
-        terminal.wait_for(lambda: "Cancel" not in terminal.text and "ESCALATE" not in terminal.text)
+        terminal.wait_for(lambda: "Cancel" not in terminal.text and "ACCEPTED-LOSS" in terminal.text)
         assert b"\x1b]0;owned" not in terminal.output
     assert neo.ledger()[0]["note"] == "typed in one burst"
 

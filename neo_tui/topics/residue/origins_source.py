@@ -7,7 +7,7 @@ from neo_tui.core.errors import Missing, Unreadable, cause_of
 from neo_tui.core.reading import Found
 from neo_tui.core.source import Moment, Source
 from neo_tui.core.text import counted
-from neo_tui.core.times import MINUTE
+from neo_tui.core.times import MINUTE, SECOND
 from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.residue.markers import Marker, Residue
@@ -93,6 +93,6 @@ ORIGINS: Source[AllOrigins] = Source(
     "The date and session of each lost row, from its parking collection",
     REPAIR_DIR,
     _OriginsReader,
-    deadline_ms=MINUTE,
+    deadline_ms=20 * SECOND,
     is_ours=True,
 )

@@ -9,6 +9,7 @@ from neo_tui.catalogue import CATALOGUE
 from neo_tui.core.rule import rule
 from neo_tui.core.times import DAY, HOUR, MINUTE, iso
 from neo_tui.io.reader import FileReader
+from neo_tui.topics.residue.origins_source import ORIGINS
 from neo_tui.topics.residue.source import REPAIR
 from tests.support.neo import NOON, NOW, lost
 
@@ -107,14 +108,15 @@ def test_a_read_that_hangs_is_unknown_at_its_deadline_and_holds_up_no_other(neo,
         return read(reader, moment)
 
     monkeypatch.setattr(FileReader, "read", hang_on_the_marker)
-    monkeypatch.setitem(vars(REPAIR), "deadline_ms", 1)
+    for source in (REPAIR, ORIGINS):  # the second waits for the first
+        monkeypatch.setitem(vars(source), "deadline_ms", 1)
     neo.call(NOW - 6 * MINUTE, duration=None)
     try:
-        found = neo.findings()
+        found = neo.snapshot().findings
     finally:
         released.set()
-    assert "Cannot read repair: no answer within" in found["source.unreadable"].summary
-    assert "calls.stalled" in found
+    assert any("Cannot read repair: no answer within" in each.summary for each in found)
+    assert "calls.stalled" in [each.code for each in found]
 
 
 def test_a_finding_about_the_past_says_when_it_rests_on_the_present(neo):

@@ -17,6 +17,7 @@ _OWN_OPTIONS = ("-h", "--help", "--version")
 _MONITOR_COMMANDS = ("watch", "demo")
 _STATUS_COMMANDS = ("status", "fleet")
 _UNKNOWN_STATUS = 3
+_OBJECTS_BETWEEN_COLLECTIONS = 30_000
 
 
 def _commands_in(module: str) -> Sequence[click.Command]:
@@ -42,12 +43,8 @@ class _Commands(click.Group):
         return sorted(command.name or "" for command in _all_commands())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        gc.disable()  # imports make objects that live for ever, so collecting among them is time lost
-        try:
-            commands = _commands_in("monitoring") if cmd_name in _MONITOR_COMMANDS else _all_commands()
-            return next((command for command in commands if command.name == cmd_name), None)
-        finally:
-            gc.enable()
+        commands = _commands_in("monitoring") if cmd_name in _MONITOR_COMMANDS else _all_commands()
+        return next((command for command in commands if command.name == cmd_name), None)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -91,4 +88,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
-    sys.exit(_run(_command_first(list(sys.argv[1:] if arguments is None else arguments))))
+    if arguments is not None:
+        sys.exit(_run(_command_first(list(arguments))))
+    # Imports and reads make objects that are kept to the end, so collecting among them is time lost, also at exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    code = _run(_command_first(sys.argv[1:]))
+    gc.freeze()
+    sys.exit(code)

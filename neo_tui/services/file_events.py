@@ -1,8 +1,10 @@
 """File events, as hints. Only Linux gives them here, and many mounts give none, so the monitor also has timers."""
 
 import contextlib
+import select
 import sys
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import islice
@@ -15,8 +17,8 @@ Sources = Collection[Source[Any]]
 Watched = Mapping[Source[Any], Iterable[Path]]
 
 _MOST_SUBFOLDERS = 20
-_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.012, 0.35
-_QUIET_MS = 170
+_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.012, 0.42
+_QUIET_SECONDS = 0.17
 _STOP_CHECK_MS = 5000
 
 
@@ -65,11 +67,14 @@ class FileEvents:
                 return listeners
 
             listeners, pause = watch_folders(), _SHORTEST_PAUSE_SECONDS
-            while not self._stopping.wait(pause):
-                if events := inotify.read(timeout=_QUIET_MS):
+            while not self._stopping.is_set():
+                began = time.monotonic()
+                if select.select([inotify], [], [], _QUIET_SECONDS)[0]:
+                    self._stopping.wait(began + pause - time.monotonic())
                     pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
                 else:
-                    events, pause = inotify.read(timeout=_STOP_CHECK_MS), _SHORTEST_PAUSE_SECONDS
+                    pause = _SHORTEST_PAUSE_SECONDS
+                events = inotify.read(timeout=_STOP_CHECK_MS)
                 if any(event.mask & folders_changed for event in events):
                     listeners = watch_folders()
                 names = {(event.wd, event.name) for event in events}

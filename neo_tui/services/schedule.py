@@ -29,7 +29,7 @@ SCHEDULES = {
     Pace.SLOW: Schedule(30),
 }
 _SECOND_LOOKS = (0.004, 0.008, 0.016, 0.032, 0.064, 0.128)
-_LONGEST_EVENT_LAG = 0.45
+_LONGEST_EVENT_LAG = 0.5
 
 
 class Pacer:
@@ -78,11 +78,12 @@ class Pacer:
                 return
         if schedule.delay:
             self._hurried.wait(until_next(schedule.delay))
-        self._woken.clear()
         # A file event can arrive before its commit is visible, and no second event follows.
         for pause in _SECOND_LOOKS:
-            if not self._looks_current() or self._hurried.wait(pause):
+            self._woken.clear()
+            if self._hurried.is_set() or not self._looks_current():
                 break
+            self._woken.wait(pause)
         self._hurried.clear()
 
 

@@ -23,7 +23,7 @@ class Schedule(NamedTuple):
 
 
 SCHEDULES = {
-    Pace.LIVE: Schedule(1 / 6, quiet_interval=1, rest_factor=8, longest_rest=0.25),
+    Pace.LIVE: Schedule(1 / 8, quiet_interval=1, rest_factor=8, longest_rest=0.25),
     Pace.FILES: Schedule(2, quiet_interval=15, delay=0.25),
     Pace.COSTLY: Schedule(3, quiet_interval=15, delay=3, rest_factor=30, longest_rest=15),
     Pace.SLOW: Schedule(30),

@@ -124,6 +124,7 @@ def test_an_archive_that_an_editor_saved_again_gives_the_same_rows(neo, cli, arc
 @pytest.mark.parametrize(
     "content",
     [b"plain text", *map(gzip.compress, (b"[1]\n", b'{"tool":"t"}\n', b'{"id":[1]}\n', b'{"id":%d}\n' % 2**70))],
+    ids=["plain text", "a list", "no id", "a list as the id", "an id too large"],
 )
 def test_what_is_no_archive_is_refused(cli, loose_archive, content):
     loose_archive.write_bytes(content)

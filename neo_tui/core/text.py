@@ -22,6 +22,12 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def capitalised(message: str) -> str:
+    """With a capital, unless it starts with a path or another name."""
+    first, _, _ = message.partition(" ")
+    return message[:1].upper() + message[1:] if first.isalpha() else message
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -48,13 +48,12 @@ def _(neo, at):
 @case("calls.slow", "warning")
 def _(neo, at):
     neo.calls([at - 20 * MINUTE], took=2 * MINUTE)
-    neo.calls([at - 5 * SECOND])
 
 
 @case("calls.failing", "warning")
 def _(neo, at):
     neo.calls(range(at - 3 * MINUTE, at - 2 * MINUTE, 2 * SECOND), success=0)
-    neo.calls([*range(at - 4 * MINUTE, at - 3 * MINUTE, 10 * SECOND), at - 5 * SECOND])
+    neo.calls(range(at - 4 * MINUTE, at - 3 * MINUTE, 10 * SECOND))
 
 
 @case("rem.overflow", "critical")

@@ -19,6 +19,7 @@ from neo_tui.topics.calls.settings import (
     STEADY_FOR,
     STEADY_GAP,
     WINDOW,
+    ends_by_waiting,
 )
 from neo_tui.topics.calls.silences import interruptions
 from neo_tui.topics.calls.window import CallWindow
@@ -48,7 +49,7 @@ class Mirror:
         self._slow: list[SlowCall] = []
         self._audit_from = self.floor
         self._gaps_were_in_memory = False
-        self.slices_to_audit = 0
+        self._slices_to_audit = 0
         rowid, earliest = self._anchor.rowid, self.floor - self._look_back
         self._take(self.queries.never_finished_before(earliest, rowid))
         self._take(self.queries.between(earliest, self.floor, rowid, notable_only=True))
@@ -102,15 +103,15 @@ class Mirror:
             self._take([self.queries.added(known.rowid, self._anchor.rowid)])
         self._read_edges()
         if len(self._window) <= AUDIT_ROWS:
-            self._audit_from, self.slices_to_audit = self.floor, 1
+            self._audit_from, self._slices_to_audit = self.floor, 1
         else:
-            self.slices_to_audit = len(self._window) // AUDIT_ROWS + 2
+            self._slices_to_audit = len(self._window) // AUDIT_ROWS + 2
         return True
 
     def _passes_audit(self) -> bool:
-        if not self.slices_to_audit:
+        if not self._slices_to_audit:
             return True
-        self.slices_to_audit -= 1
+        self._slices_to_audit -= 1
         start = max(self._audit_from, self.floor)
         end = self._window.start_after(start, AUDIT_ROWS) or END_OF_TIME
         self._audit_from = self.floor if end == END_OF_TIME else end
@@ -159,7 +160,8 @@ class Mirror:
     def log(self, now: int) -> CallLog:
         settings, window, last_finished = self._settings, self._window, self.edges.last_finished_start
         older, unfinished = self._unfinished_by_age()
-        failing_since = min(now, last_finished or now) - settings[FAILING_WITHIN]
+        traffic_until = now if ends_by_waiting(settings, FAILING_WITHIN) else min(now, last_finished or now)
+        failing_since = traffic_until - settings[FAILING_WITHIN]
         return CallLog(
             records_starts=self.queries.records_starts,
             window_start=self.floor,

@@ -11,7 +11,14 @@ from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
 from neo_tui.core.times import HOUR, MINUTE, latency, roughly, zoned
 from neo_tui.topics.calls.model import CallLog, RefusedTool
-from neo_tui.topics.calls.settings import FAILING_WITHIN, SILENT_AFTER, SLOW_WITHIN, STEADY_FOR, STEADY_GAP
+from neo_tui.topics.calls.settings import (
+    FAILING_WITHIN,
+    SILENT_AFTER,
+    SLOW_WITHIN,
+    STEADY_FOR,
+    STEADY_GAP,
+    ends_by_waiting,
+)
 from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.calls.unfinished_rules import overdue_calls
 from neo_tui.topics.logs.hung_call import probable_hung_call
@@ -97,7 +104,9 @@ def _has_just_resumed(snapshot: Snapshot) -> bool:
 def slow(snapshot: Snapshot) -> Iterator[Finding]:
     """A call of 60 s or more finished in the last hour, or no call has been answered since."""
     log, within = snapshot.need(CALLS), snapshot.settings[SLOW_WITHIN]
-    ended_after = min(snapshot.now - within, log.last_finished_start or 0)
+    ended_after = snapshot.now - within
+    if not ends_by_waiting(snapshot.settings, SLOW_WITHIN):
+        ended_after = min(ended_after, log.last_finished_start or 0)
     if not (calls := list(takewhile(lambda call: call.completed_at >= ended_after, log.slow))):
         return
     # A healthcheck does little, so beside another slow call it was only held up.

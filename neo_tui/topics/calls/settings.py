@@ -1,7 +1,7 @@
 """The thresholds for tool calls."""
 
 from neo_tui.core import kinds
-from neo_tui.core.settings import Setting
+from neo_tui.core.settings import Setting, Settings
 from neo_tui.core.times import DAY, HOUR, MINUTE
 
 TELEMETRY_ENABLED = Setting(
@@ -38,8 +38,14 @@ FAILING_WITHIN = Setting(
 )
 FAILING_MIN_CALLS = Setting("calls.failing_min_calls", kinds.WHOLE, 10, "How many calls it takes to judge a tool")
 FAILING_SHARE = Setting("calls.failing_share", kinds.SHARE, 0.5, "The share of a tool's calls that must fail")
-
-
 CRASH_LOOP_WITHIN = Setting(
     "calls.crash_loop_within", kinds.DURATION, 6 * HOUR, "The period in which three crashes make a loop"
 )
+
+
+def ends_by_waiting(settings: Settings, span: Setting[int]) -> bool:
+    """Whether a finding ends once its span has passed, even though no later call shows a recovery.
+
+    By default it does not. An operator who shortens the span has asked for the finding to go sooner.
+    """
+    return settings[span] < span.default

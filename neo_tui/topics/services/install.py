@@ -3,6 +3,7 @@
 import shlex
 
 from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import capitalised
 from neo_tui.core.times import iso
 from neo_tui.topics.fleet.settings import COMPOSE
 from neo_tui.topics.logs.source import LOGS
@@ -109,4 +110,4 @@ def how_to_add_memory(snapshot: Snapshot, service: str) -> str:
 
 
 def sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
+    return f"{capitalised(clause)}."

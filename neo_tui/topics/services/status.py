@@ -6,7 +6,8 @@ from typing import NamedTuple
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import DAY, HOUR, MINUTE
 from neo_tui.topics.calls.source import CALLS
-from neo_tui.topics.provider import PROVIDER_CALLS, failing_models
+from neo_tui.topics.provider.rules import failing_models
+from neo_tui.topics.provider.source import PROVIDER_CALLS
 from neo_tui.topics.questions.source import QUESTIONS
 from neo_tui.topics.services.activity import (
     fresh_state,

@@ -1,7 +1,7 @@
 import pytest
 
 from neo_tui.core.times import DAY, HOUR, MINUTE, SECOND
-from neo_tui.topics import provider
+from neo_tui.topics.provider import source
 from tests.support.neo import NOW
 from tests.support.provider import model_calls
 
@@ -38,7 +38,7 @@ def test_it_says_when_the_failures_began_and_ends_with_successes(neo):
 
 
 def test_the_start_of_an_outage_is_found_beyond_the_calls_that_are_kept(neo, monkeypatch):
-    monkeypatch.setattr(provider, "_NEWEST_CALLS", 20)
+    monkeypatch.setattr(source, "_NEWEST_CALLS", 20)
     model_calls(neo, minutes_ago(300, 200))
     model_calls(neo, minutes_ago(200), fails=True)
     assert neo.findings()["provider.failing"].since == NOW - 201 * MINUTE + 300

@@ -1,0 +1,57 @@
+"""The model calls in `health` and in the incident report."""
+
+from dataclasses import replace
+
+from typing_extensions import TypedDict
+
+from neo_tui.core.report import Section, json_key
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.times import iso_or_none
+from neo_tui.topics.health.settings import HEALTH_LIMIT
+from neo_tui.topics.provider.rules import failing_models
+from neo_tui.topics.provider.source import PROVIDER_CALLS
+from neo_tui.topics.provider.views import models_listing
+
+
+class ModelJson(TypedDict):
+    role: str
+    provider: str
+    model: str
+    failing: bool
+    failingSince: str | None
+    calls: int
+    failures: int
+    p50DurationMs: int | None
+    lastSuccessAt: str | None
+
+
+@json_key("health", "provider", sources=[PROVIDER_CALLS])
+def provider_json(snapshot: Snapshot) -> list[ModelJson] | None:
+    activity, broken = snapshot[PROVIDER_CALLS].value, failing_models(snapshot)
+    if activity is None:
+        return None
+    worst_first = sorted(activity.models, key=lambda model: model not in broken)
+    return [
+        {
+            "role": model.role,
+            "provider": model.provider,
+            "model": model.name,
+            "failing": model in broken,
+            "failingSince": iso_or_none(model.failing_since),
+            "calls": model.calls,
+            "failures": model.failures,
+            "p50DurationMs": model.median_ms,
+            "lastSuccessAt": iso_or_none(model.last_success_at),
+        }
+        for model in worst_first[: snapshot.settings[HEALTH_LIMIT]]
+    ]
+
+
+@json_key("health", "totalModels", sources=[PROVIDER_CALLS])
+def total_models(snapshot: Snapshot) -> int | None:
+    return len(activity.models) if (activity := snapshot[PROVIDER_CALLS].value) else None
+
+
+SECTION = Section(
+    "Model calls", lambda context, snapshot, since: [replace(models_listing(snapshot), title="")], rank=42
+)

@@ -1,0 +1,87 @@
+"""Rules about the model servers: whether they answer, and whether agents wait for them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import takewhile
+
+from neo_tui.core.finding import Finding, Level
+from neo_tui.core.rule import rule
+from neo_tui.core.snapshot import Snapshot
+from neo_tui.core.text import listed
+from neo_tui.core.times import SECOND, latency, zoned
+from neo_tui.topics.calls.model import percentile
+from neo_tui.topics.calls.source import CALLS
+from neo_tui.topics.provider.model import (
+    FAILURE_IS_FRESH_FOR_MS,
+    Model,
+    ModelActivity,
+)
+from neo_tui.topics.provider.source import CONTENTION_WITHIN_MS, PROVIDER_CALLS
+
+
+def _last_work_at(snapshot: Snapshot, activity: ModelActivity) -> int:
+    """The last model call or tool call. Windows end there, so that an outage does not end because everything has."""
+    calls = snapshot[CALLS].value
+    return max(activity.last_at or 0, (calls.last_finished_at if calls else None) or 0)
+
+
+def failing_models(snapshot: Snapshot) -> list[Model]:
+    """Those that fail, unless another model has taken over their role or Neo has long stopped calling them."""
+    if (activity := snapshot[PROVIDER_CALLS].value) is None:
+        return []
+    in_use_since = _last_work_at(snapshot, activity) - FAILURE_IS_FRESH_FOR_MS
+    return [model for model in activity.models if model.failing_since is not None and model.last_at >= in_use_since]
+
+
+def _failure_count(model: Model) -> str:
+    in_a_row = len(list(takewhile(lambda call: call.failed_at_provider, model.last_calls)))
+    if in_a_row == len(model.last_calls):
+        return f"each of its last {in_a_row} calls"
+    failures = sum(call.failed_at_provider for call in model.last_calls)
+    good_since = len(list(takewhile(lambda call: not call.has_failed, model.last_calls)))
+    recovery = f", but not the last {good_since}" if good_since > 1 else ""
+    return f"{failures} of its last {len(model.last_calls)} calls{recovery}"
+
+
+@rule("provider.failing", needs=[PROVIDER_CALLS], evidence="models", rank=8)
+def failing(snapshot: Snapshot) -> Iterator[Finding]:
+    """Half of a model's last ten calls, and at least five in all, failed at the provider, the newest within 30 min."""
+    for model in failing_models(snapshot):
+        failed = [call for call in model.last_calls if call.failed_at_provider]
+        took = percentile(sorted(call.took_ms or 0 for call in failed), 50)
+        how = "at once, as a refused connection does" if took < SECOND else "slowly, as under overload"
+        yield Finding(
+            Level.CRITICAL,
+            f"The {model.role} model has failed {_failure_count(model)}",
+            f"Check that the model server is up and has the model loaded ({model.provider}, {model.name}).",
+            (model.name,),
+            (
+                f"The calls fail {how}: typically after {latency(took)}",
+                f"They were for {listed(sorted({call.stage for call in failed}))}",
+                f"The last success was at {zoned(model.last_success_at)}"
+                if model.last_success_at
+                else "No recent call succeeded",
+            ),
+            scope=model.key,
+            since=model.failing_since,
+            evidence_row=model.key,
+        )
+
+
+@rule("provider.contended", needs=[PROVIDER_CALLS], evidence="models", rank=26)
+def contended(snapshot: Snapshot) -> Iterator[Finding]:
+    """Interactive model calls stood in the queue for over 30 s, in the last 15 min of work."""
+    activity, now = snapshot.need(PROVIDER_CALLS), snapshot.now
+    since = min(now, _last_work_at(snapshot, activity)) - CONTENTION_WITHIN_MS
+    if waits := [wait for wait in activity.waits if (wait.ended_at or now) >= since]:
+        longest = max((wait.ended_at or now) - wait.enqueued_at for wait in waits)
+        stages = [stage for stage, _ in Counter(wait.behind for wait in waits).most_common() if stage]
+        behind = f" behind {stages[0]}" if stages else ""
+        yield Finding(
+            Level.WARNING,
+            f"Agents' model calls wait up to {latency(longest)} in the queue{behind}",
+            "Batch work has the model server busy. Let it finish, shrink its batches, or give it its own server.",
+            tuple(stages[:1]),
+            tuple(f"{wait.stage} was queued at {zoned(wait.enqueued_at)}" for wait in waits[:5]),
+            since=waits[-1].enqueued_at,
+        )

@@ -13,7 +13,7 @@ from neo_tui.io.readers import Readers
 from neo_tui.io.sql import quoted
 from neo_tui.topics.databases import GRAPH_DB, KB_DB
 from neo_tui.topics.storage.model import GRAPH_LOG, TableSize
-from neo_tui.topics.storage.sampling import mean_bytes_between, rowid_range, rows_between, stored_bytes_sql
+from neo_tui.topics.storage.sampling import mean_bytes_between, mean_bytes_of_first, rowid_range, rows_between
 from neo_tui.topics.storage.source import databases_in_use, oldest_time
 
 _LARGEST_MEASURED_WHOLE = 48 * MIB
@@ -63,8 +63,7 @@ def _rows(database: Database, table: str) -> int:
 
 def _sampled(database: Database, table: str, has_rowids: bool) -> TableSize:
     if not has_rowids:
-        first_rows = f"SELECT {stored_bytes_sql(database, table)} AS size FROM {quoted(table)} LIMIT 100"
-        rows, mean = _rows(database, table), database.value(f"SELECT avg(size) FROM ({first_rows})") or 0
+        rows, mean = _rows(database, table), mean_bytes_of_first(database, table)
     elif span := rowid_range(database, table):
         is_cheap_to_count = table == GRAPH_LOG or table in TELEMETRY_TABLES
         rows = _rows(database, table) if is_cheap_to_count else rows_between(database, table, *span)

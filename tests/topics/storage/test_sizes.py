@@ -60,6 +60,20 @@ def test_a_large_databases_estimates_are_near_the_truth(neo, monkeypatch):
         assert estimated[name]["rows"] == pytest.approx(exact[name]["rows"], rel=0.05), name
 
 
+@pytest.mark.parametrize(
+    "result_bytes",
+    ["1400", "2000", "3000", "4200", "6200", "20000", "iif(rowid % 2, 50, 2000)", "iif(rowid < 600, 50, 2000)"],
+)
+def test_an_estimate_counts_the_room_that_rows_leave_unused_in_their_pages(neo, monkeypatch, result_bytes):
+    fill(neo)
+    neo.ask(*["Why?"] * 1000, at=NOW - 2 * DAY)
+    neo.sql(f"UPDATE kb_query_log SET result = hex(zeroblob({result_bytes} / 2))")
+    neo.sql("VACUUM")
+    exact = tables(neo)["kb_query_log"]["bytes"]
+    monkeypatch.setattr(tables_source, "_LARGEST_MEASURED_WHOLE", 0)
+    assert tables(neo)["kb_query_log"]["bytes"] == pytest.approx(exact, rel=0.12)
+
+
 def test_growth_and_days_until_full(neo, free_disk):
     fill(neo)
     free_disk(2 * GIB)

@@ -7,7 +7,8 @@ the two into one entry.
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from neo_tui.core import values
 from neo_tui.core.values import Json
@@ -24,7 +25,40 @@ CHAIN = "chain"
 CONCLUDES = "concludes"
 """In a line with an outcome, the hash of the line with which that action began."""
 
+ROW_LISTS = ("acknowledgedIds", "residue")
+"""The keys of an acknowledgement that grow with the loss."""
+
 _ABOUT_THE_LINE = ("schemaVersion", "type", "operatorId", "recordedAt", CHAIN, CONCLUDES)
+
+
+class AbridgedEntry(dict[str, Any]):
+    """A large acknowledgement without its `ROW_LISTS`, which `whole` gives back.
+
+    Parsed, the rows take five times the memory of their text, and a verdict needs only the fingerprint.
+    """
+
+    def __init__(self, entry: Json, text: str) -> None:
+        super().__init__((key, value) for key, value in entry.items() if key not in ROW_LISTS)
+        self._text = text
+
+    @cached_property
+    def with_rows(self) -> Json:
+        try:
+            return values.mapping(json.loads(self._text))
+        except (ValueError, RecursionError):  # only a forger makes a hash that fits such text
+            return dict(self)
+
+
+def whole(entry: Json) -> Json:
+    """The entry with all its keys, for whatever shows or compares the rows of an acknowledgement."""
+    return entry.with_rows if isinstance(entry, AbridgedEntry) else entry
+
+
+class Line(NamedTuple):
+    """One line of the ledger, with the hash that its content really has."""
+
+    entry: Json
+    hash: str
 
 
 class Break(NamedTuple):
@@ -66,31 +100,38 @@ def stated_hash(line: Json) -> str | None:
     return values.text(values.mapping(line.get(CHAIN)).get("hash"))
 
 
-def _hash(previous: str, line: Json) -> str:
-    """It covers the values and not their spelling, so a ledger that was saved with other line ends still verifies."""
+def stated_previous(line: Json) -> str:
+    return values.text(values.mapping(line.get(CHAIN)).get("previous")) or ""
+
+
+def hashed_text(previous: str, line: Json) -> str:
+    """It has the values and not their spelling, so a ledger that was saved with other line ends still verifies."""
     content = {key: value for key, value in line.items() if key != CHAIN}
-    return hashlib.sha256(json.dumps([previous, content], sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    return json.dumps([previous, content], sort_keys=True, separators=(",", ":"))
+
+
+def hash_of(previous: str, line: Json) -> str:
+    return hashlib.sha256(hashed_text(previous, line).encode()).hexdigest()
 
 
 def chained(line: Json, chain: Chain) -> Json:
     """The line as it is added. It follows a lost head, so that adding to a shortened ledger cannot hide the loss."""
     previous = chain.lost_head or chain.head or ""
-    return line | {CHAIN: {"version": CHAIN_VERSION, "previous": previous, "hash": _hash(previous, line)}}
+    return line | {CHAIN: {"version": CHAIN_VERSION, "previous": previous, "hash": hash_of(previous, line)}}
 
 
-def follow_chain(lines: Mapping[int, Json], last_head: str | None = None) -> Chain:
+def follow_chain(lines: Mapping[int, Line], last_head: str | None = None) -> Chain:
     """Check the lines, given by their numbers. After a break it goes on from that line, so each is reported once."""
     hashes: list[str] = []
     breaks: list[Break] = []
     head, uncovered = "", 0
     for number, line in lines.items():
-        if (stated := stated_hash(line)) is None:
-            head, uncovered = _hash(head, line), uncovered + 1
+        if (stated := stated_hash(line.entry)) is None:
+            head, uncovered = line.hash, uncovered + 1
         else:
-            previous = values.text(line[CHAIN].get("previous")) or ""
-            if stated != _hash(previous, line):
+            if stated != line.hash:
                 breaks.append(Break(f"line {number} was changed", stated))
-            elif previous != head:
+            elif stated_previous(line.entry) != head:
                 breaks.append(Break(f"an entry before line {number} was changed, added or removed", stated))
             head, uncovered = stated, 0
         hashes.append(head)

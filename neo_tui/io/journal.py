@@ -21,6 +21,7 @@ from neo_tui.io.files import MAX_LINES
 LOCK_WAIT_SECONDS = 30
 _LARGE_ENTRY_BYTES = MIB
 _LONGEST_HOLDER_BYTES = 400
+_UNNAMED_HOLDER = "another action"
 
 OnWait = Callable[[str], None]
 """Is called again and again while a lock is awaited, with who holds it. It may raise to give up."""
@@ -96,9 +97,15 @@ class Journal:
 
 
 @contextlib.contextmanager
-def open_journal(state_dir: Path, operator: str, clock: Clock, on_wait: OnWait) -> Iterator[Journal]:
+def open_journal(
+    state_dir: Path, operator: str, clock: Clock, on_wait: OnWait, holder: str = _UNNAMED_HOLDER
+) -> Iterator[Journal]:
+    """The named lock tells others whom they wait for. The first release knows only the lock on the file itself."""
     path = state_dir / LEDGER_FILE
-    with _locked(path, lambda descriptor: f"another action, which holds {path}", on_wait) as descriptor:
+    with (
+        named_lock(state_dir, "ledger", holder, on_wait),
+        _locked(path, lambda descriptor: f"another program, which holds {path}", on_wait) as descriptor,
+    ):
         yield Journal(path, descriptor, operator, clock)
 
 
@@ -107,7 +114,7 @@ def named_lock(state_dir: Path, name: str, holder: str, on_wait: OnWait = lambda
     """The lock of a long action. Its file says who holds it. The system frees it if that process is killed."""
 
     def present_holder(descriptor: int) -> str:
-        return os.pread(descriptor, _LONGEST_HOLDER_BYTES, 0).decode(errors="replace") or "another action"
+        return os.pread(descriptor, _LONGEST_HOLDER_BYTES, 0).decode(errors="replace") or _UNNAMED_HOLDER
 
     with _locked(state_dir / "locks" / f"{name}.lock", present_holder, on_wait) as descriptor:
         with contextlib.suppress(OSError):  # on a full disk, the lock holds without a name

@@ -59,6 +59,11 @@ class _Run(Generic[Plan]):
         self._on_wait = on_wait
         self._held: Journal | None = None
         """A short action holds the ledger from its check to its outcome."""
+        self._holder = (
+            f"`{action.command or action.name}`, which {context.operator} began at {iso(context.clock())} "
+            f"in process {os.getpid()}"
+        )
+        """What another action is told while it waits for one of our locks."""
 
     @property
     def _state_dir(self) -> Path:
@@ -123,14 +128,10 @@ class _Run(Generic[Plan]):
 
     @contextmanager
     def _lock(self) -> Iterator[None]:
-        action, context = self._action, self._context
+        action = self._action
         with ExitStack() as stack:
             if action.lock:
-                holder = (
-                    f"`{action.command or action.name}`, which {context.operator} began at {iso(context.clock())} "
-                    f"in process {os.getpid()}"
-                )
-                stack.enter_context(named_lock(self._state_dir, action.lock, holder, self._wait_unless_cancelled))
+                stack.enter_context(named_lock(self._state_dir, action.lock, self._holder, self._wait_unless_cancelled))
             elif action.entry_type_of(self._plan):
                 self._held = stack.enter_context(self._journal(self._wait_unless_cancelled))
             yield
@@ -138,7 +139,7 @@ class _Run(Generic[Plan]):
     def _journal(self, on_wait: OnWait) -> AbstractContextManager[Journal]:
         if self._held:
             return nullcontext(self._held)
-        return open_journal(self._state_dir, self._context.operator, self._context.clock, on_wait)
+        return open_journal(self._state_dir, self._context.operator, self._context.clock, on_wait, self._holder)
 
     def _wait_unless_cancelled(self, holder: str) -> None:
         self._context.stop_if_cancelled()

@@ -1,6 +1,7 @@
 """The runner, and the command around it, with an action whose `apply` the test supplies."""
 
 import contextlib
+import fcntl
 import json
 import os
 import signal
@@ -155,6 +156,28 @@ def test_when_it_has_waited_long_enough_it_names_the_first(neo, monkeypatch):
         with pytest.raises(NeoTuiError, match=f"`sweep floor`, which cron began at .* in process {os.getpid()}"):
             act(neo, Sweep())
     assert len(neo.ledger()) == 1
+
+
+def test_an_action_that_waits_for_the_ledger_is_told_who_holds_it(neo, monkeypatch):
+    class ShortSweep(Sweep):
+        lock = None
+
+    def sweep_meanwhile(context):
+        with pytest.raises(NeoTuiError, match=f"`sweep floor`, which cron began at .* in process {os.getpid()}"):
+            act(neo, ShortSweep())
+        return Outcome("Swept.")
+
+    monkeypatch.setattr(journal, "LOCK_WAIT_SECONDS", 0)
+    assert act(neo, ShortSweep(sweep_meanwhile), operator="cron").state == "finished"
+
+
+def test_the_first_releases_lock_on_the_ledger_is_still_respected(neo, monkeypatch):
+    monkeypatch.setattr(journal, "LOCK_WAIT_SECONDS", 0)
+    neo.state.mkdir()
+    with neo.ledger_path.open("a") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        with pytest.raises(NeoTuiError, match="another program, which holds"):
+            act(neo, Sweep())
 
 
 def test_the_wait_can_be_cancelled(neo):

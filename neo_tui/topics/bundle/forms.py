@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple, get_args
 
+from neo_tui.core.ledger import whole
 from neo_tui.core.neo import run_file_name
 from neo_tui.core.source import Source
 from neo_tui.core.values import Json
@@ -58,7 +59,7 @@ def _with_safe_files(cycles: tuple[Cycle, ...]) -> tuple[Cycle, ...]:
 _FORMS: dict[Source[Any], Form] = {
     QUESTIONS: Form(None),
     CONCEPTS: Form(tuple[Concept, ...], lambda index: index.concepts.values(), ConceptIndex),
-    LEDGER: Form(tuple[Json, ...], lambda ledger: ledger.entries, replay),
+    LEDGER: Form(tuple[Json, ...], lambda ledger: tuple(map(whole, ledger.entries)), replay),
     RUNS: Form(tuple[Cycle, ...], unpack=_with_safe_files),
 }
 

@@ -11,7 +11,7 @@ from neo_tui.core.context import Context
 from neo_tui.core.errors import UsageError
 from neo_tui.core.field import Field
 from neo_tui.core.kinds import Kind
-from neo_tui.core.ledger import Chain, recorded_at, stated_hash
+from neo_tui.core.ledger import Chain, recorded_at, stated_hash, whole
 from neo_tui.core.report import Answer, Section, report
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.spreadsheet import csv_line
@@ -74,7 +74,7 @@ def history(
     verified = False if lacks_head else chain.is_verified if chain else None
     verifies = verify or head is not None
     return Answer(
-        {"entries": entries, "verified": verified, "head": chain.head if chain else None},
+        {"entries": list(map(whole, entries)), "verified": verified, "head": chain.head if chain else None},
         lambda: _verdict(snapshot, chain, problems) if verifies else [history_listing(snapshot, is_wanted)],
         1 if verifies and verified is False else 0,
         problems,

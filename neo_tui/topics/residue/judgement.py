@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from neo_tui.core import values
+from neo_tui.core.ledger import whole
 from neo_tui.core.settings import Settings
 from neo_tui.core.text import counted, listed
 from neo_tui.core.values import Json
@@ -111,7 +112,7 @@ class Judgement:
         """What differs from the standing acknowledgement."""
         if self.ack is None or self.verdict.outcome == ACCEPTED_LOSS:
             return ()
-        found = [] if self.residue.is_preview else self._row_changes(self.ack)
+        found = [] if self.residue.is_preview else self._row_changes(whole(self.ack))
         for label, key, current in (
             ("provider", "provider", self.context.provider),
             ("budget", "contextBudget", self.context.context_budget),

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from neo_tui.core import kinds
 from neo_tui.core.context import Context
 from neo_tui.core.field import Field
+from neo_tui.core.ledger import whole
 from neo_tui.core.reading import State
 from neo_tui.core.report import Answer, Section, report
 from neo_tui.core.snapshot import Snapshot
@@ -94,9 +95,9 @@ def _lost_rows(snapshot: Snapshot, judgement: Judgement, limit: int) -> list[Los
     return rows
 
 
-def _within(ack: Json | None, limit: int | None) -> Json | None:
+def _within(ack: Json, limit: int | None) -> Json:
     """Its `residueCount` is the total of the two lists that are cut."""
-    if ack is None or limit is None:
+    if limit is None:
         return ack
     return ack | {key: ack[key][:limit] for key in ("acknowledgedIds", "residue") if isinstance(ack.get(key), list)}
 
@@ -109,7 +110,7 @@ def _collection(snapshot: Snapshot, judgement: Judgement, limit: int | None) -> 
         "fingerprint": judgement.verdict.fingerprint,
         "nonTerminalReasons": judgement.verdict.non_terminal_reasons[:limit],
         "residueCount": judgement.residue.total,
-        "ack": _within(judgement.ack, limit),
+        "ack": _within(whole(judgement.ack), limit) if judgement.ack else None,
         "systemic": judgement.residue.is_systemic,
         "staleBecause": judgement.changes,
         "promoted": judgement.is_lost,

@@ -80,8 +80,9 @@ class Database:
             if not stat.S_ISREG(status.st_mode):
                 raise Unreadable("not a regular file")
             file, written = (status.st_dev, status.st_ino), (status.st_ctime_ns, status.st_size)
-            # A copy over the file keeps the inode and tells SQLite nothing, so its cache must go too.
-            if file != self._file or written != self._written:
+            # A copy over the file keeps the inode and tells SQLite nothing, so its cache must go too. A checkpoint
+            # looks the same, so that waits until commits pause, as they do for good once the file was overwritten.
+            if file != self._file or (written != self._written and not self._has_new_commits()):
                 self.close()
                 self._files_seen += file != self._file
                 self._file, self._written = file, written
@@ -97,6 +98,9 @@ class Database:
                 return bool(self._connection) and version.content == (self._opened, self.value("PRAGMA data_version"))
             except Unreadable:
                 return False
+
+    def _has_new_commits(self) -> bool:
+        return self._version is not None and not self.is_still_at(self._version) and self._connection is not None
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         with self.lock:

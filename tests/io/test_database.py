@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -38,3 +39,19 @@ def test_when_a_side_file_cannot_be_made_the_disk_is_asked_why(neo, monkeypatch,
     monkeypatch.setattr(os, "statvfs", lambda folder: SimpleNamespace(**roomy | disk))
     with pytest.raises(Unreadable, match=cause):
         Database(neo.db).rows("SELECT * FROM Nodes")
+
+
+def test_a_database_that_is_restored_right_after_a_commit_is_read_afresh(tmp_path):
+    path, backup = tmp_path / "live", tmp_path / "backup"
+    for each, word in ((path, "old"), (backup, "restored")):
+        with closing(sqlite3.connect(each)) as connection:
+            connection.executescript(f"PRAGMA journal_mode = WAL; CREATE TABLE words AS SELECT '{word}' AS word")
+    with closing(Database(path)) as database:
+        database.version()
+        with closing(sqlite3.connect(path)) as connection:
+            connection.executescript("UPDATE words SET word = 'last commit'")
+        subprocess.run("cp backup live && rm live-wal live-shm", shell=True, cwd=tmp_path, check=True)
+        os.truncate(path, path.stat().st_size + 4096)  # so that the change shows however coarse the file clock is
+        database.version()
+        database.version()
+        assert database.value("SELECT word FROM words") == "restored"

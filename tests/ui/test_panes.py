@@ -10,7 +10,7 @@ from textual.app import App
 from neo_tui.core.screen import Rewind
 from neo_tui.core.times import HOUR
 from neo_tui.core.view.layout import plain
-from neo_tui.core.view.model import Chart, Column, LazyRows, Listing, Panels, Row, Series
+from neo_tui.core.view.model import Chart, Column, LazyCells, LazyRows, Listing, Panels, Row, Series
 from neo_tui.core.view.parts import figure
 from neo_tui.ui.arrangement import Arrangement
 from neo_tui.ui.widgets.pane import PaneView
@@ -201,6 +201,14 @@ async def test_only_rows_on_the_screen_are_built():
         built.clear()
         app.show(listing())
         assert 0 < len(built) < 30
+
+
+def test_sorting_builds_only_the_sorted_column():
+    named, rows = [], RowList()
+    rows.sort_column = 1
+    rows.replace(LazyCells(range(5000), (lambda number: named.append(number) or "a", figure), str))
+    assert rows.selected.key == "4999"
+    assert set(named) == {4999}
 
 
 def test_a_long_sorted_list_has_fresh_cells_at_once_and_a_fresh_order_after_a_rest():

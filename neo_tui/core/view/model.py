@@ -106,6 +106,19 @@ class LazyRows(Sequence[Row]):
         return map(self._key, self._items)
 
 
+class LazyCells(LazyRows):
+    """Lazy rows that have a function for each column, so that sorting 5,000 of them builds one cell of each."""
+
+    def __init__(
+        self, items: Sequence[Item], columns: Sequence[Callable[[Item], Cell]], key: Callable[[Item], str]
+    ) -> None:
+        super().__init__(items, lambda item: Row(key(item), tuple(cell(item) for cell in columns)), key)
+        self._columns: Sequence[Callable[[Any], Cell]] = columns
+
+    def cell(self, row: int, column: int) -> Cell:
+        return self._columns[column](self._items[row])
+
+
 @dataclass(frozen=True)
 class Listing:
     """A titled table, with lines of text above it. Either part may be absent."""

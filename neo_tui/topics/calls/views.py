@@ -7,7 +7,7 @@ from neo_tui.core.screen import Destination, Page
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
 from neo_tui.core.times import MINUTE, elapsed, latency, roughly, zoned
-from neo_tui.core.view.model import Cell, Column, LazyRows, Listing, Row, Span, Tone
+from neo_tui.core.view.model import Cell, Column, LazyCells, LazyRows, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import Sparkline, field, figure, identifier, muted, tone_of, trouble, when
 from neo_tui.topics.calls.blocks_source import BLOCKS
 from neo_tui.topics.calls.model import CallLog, LoopBlock, SlowCall, ToolStats, UnfinishedCall
@@ -72,17 +72,17 @@ def unfinished_listing(snapshot: Snapshot, limit: int | None = None) -> Listing:
     notes = trouble(snapshot[CALLS], now)
     if log is None:
         return Listing("Unfinished calls", notes=notes)
-
     suspect = _suspect(snapshot)
-
-    def row(call: UnfinishedCall) -> Row:
-        state = figure(now - call.started_at, elapsed), _since_then(snapshot, log, call)
-        tool = [Span(call.tool), Span(" suspect", Tone.CRITICAL)] if call.call_id == suspect else [Span(call.tool)]
-        return Row(call.call_id, (tool, *state, when(call.started_at, now), identifier(call.call_id)))
-
+    cells: Sequence[Callable[[UnfinishedCall], Cell]] = (
+        lambda call: [Span(call.tool), Span(" suspect", Tone.CRITICAL)] if call.call_id == suspect else call.tool,
+        lambda call: figure(now - call.started_at, elapsed),
+        lambda call: _since_then(snapshot, log, call),
+        lambda call: when(call.started_at, now),
+        lambda call: identifier(call.call_id),
+    )
     stalled = overdue_calls(snapshot).stalled if snapshot.has(CALLS) else ()
     calls = snapshot.memo(_stalled_first, log.unfinished, stalled, suspect)
-    rows = LazyRows(calls[:limit], row, lambda call: call.call_id)
+    rows = LazyCells(calls[:limit], cells, lambda call: call.call_id)
     if not rows and log.last_finished_at is None and pruned_note(snapshot, log.window_start, now):
         return Listing("Unfinished calls", notes=[*notes, muted("Unknown: the calls of this time were pruned")])
     status = "no call has finished"
@@ -116,22 +116,25 @@ def tools_listing(snapshot: Snapshot, limit: int | None = None) -> Listing:
     codes = ("calls.failing", "calls.refused", "calls.regressed")
     troubled = {tool for finding in snapshot.findings if finding.code in codes for tool in finding.subjects}
 
-    def row(tool: ToolStats) -> Row:
-        tone = Tone.WARNING if tool.tool in troubled else Tone.PLAIN
-        cells: tuple[Cell, ...] = (
-            Span(tool.tool, tone),
-            figure(tool.calls),
-            figure(tool.failures, tone=tone if tool.failures else Tone.MUTED),
-            *(figure(length, latency) for length in (tool.p50_ms, tool.p95_ms, tool.total_ms)),
-            Sparkline(tool.activity),
-            *(figure(length, latency) for length in (tool.p99_ms, tool.max_ms, tool.average_ms)),
-            when(tool.last_seen_at, now),
-        )
-        return Row(tool.tool, cells)
+    def tone(tool: ToolStats) -> Tone:
+        return Tone.WARNING if tool.tool in troubled else Tone.PLAIN
 
+    cells: Sequence[Callable[[ToolStats], Cell]] = (
+        lambda tool: Span(tool.tool, tone(tool)),
+        lambda tool: figure(tool.calls),
+        lambda tool: figure(tool.failures, tone=tone(tool) if tool.failures else Tone.MUTED),
+        lambda tool: figure(tool.p50_ms, latency),
+        lambda tool: figure(tool.p95_ms, latency),
+        lambda tool: figure(tool.total_ms, latency),
+        lambda tool: Sparkline(tool.activity),
+        lambda tool: figure(tool.p99_ms, latency),
+        lambda tool: figure(tool.max_ms, latency),
+        lambda tool: figure(tool.average_ms, latency),
+        lambda tool: when(tool.last_seen_at, now),
+    )
     if pruned := pruned_note(snapshot, log.window_start, now):
         notes.append(Span(pruned, Tone.UNKNOWN))
-    rows = LazyRows(snapshot.memo(_by_total_time, log.tools)[:limit], row, lambda tool: tool.tool)
+    rows = LazyCells(snapshot.memo(_by_total_time, log.tools)[:limit], cells, lambda tool: tool.tool)
     empty = "" if pruned else muted(f"No call finished in the last {window}")
     status = "" if pruned and not log.total_calls else f"{counted(log.total_calls, 'call')} in {window}"
     return Listing("Tools", _TOOL_COLUMNS, rows, notes, empty, status, tone_of(snapshot, *codes))

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
 from neo_tui.core.view.layout import plain, spans
-from neo_tui.core.view.model import Cell, LazyRows, Row, Span
+from neo_tui.core.view.model import Cell, LazyCells, LazyRows, Row, Span
 from neo_tui.core.view.parts import Sparkline
 
-# Filtering and sorting must build every row. A long list that changes all the time gets that only now and then.
+# Filtering and sorting must look at every row. A long list that changes all the time gets that only now and then.
 _LONG_LIST = 300
 _REST_SECONDS_PER_ROW = 0.001
 
@@ -38,6 +38,10 @@ def _rank(cell: Cell) -> float | None:
 
 def _keys(rows: Sequence[Row]) -> Iterator[str]:
     return rows.row_keys() if isinstance(rows, LazyRows) else (row.key for row in rows)
+
+
+def _cell(rows: Sequence[Row], row: int, column: int) -> Cell:
+    return rows.cell(row, column) if isinstance(rows, LazyCells) else rows[row].cells[column]
 
 
 class RowList:
@@ -125,7 +129,7 @@ class RowList:
         self._follow_selection()
 
     def _sorted(self, order: Sequence[int], column: int) -> list[int]:
-        cells = {index: self._all[index].cells[column] for index in order}
+        cells = {index: _cell(self._all, index, column) for index in order}
         ranks = {index: _rank(cell) for index, cell in cells.items()}
         self._is_numeric = any(rank is not None for rank in ranks.values())
 

@@ -47,6 +47,8 @@ class Report:
     fields: Sequence[Field]
     tool: str | None
     needs_deployment: bool
+    only_findings: bool
+    """Whether it tells nothing but findings, so that details which no rule looks at need not be read."""
 
     @property
     def shape(self) -> Any:
@@ -65,8 +67,9 @@ def report(
     fields: Sequence[Field] = (),
     tool: str | None = None,
     needs_deployment: bool = True,
+    only_findings: bool = False,
 ) -> Callable[[Callable[..., Answer[Any]]], Report]:
-    return lambda answer: Report(command, answer, sources, fields, tool, needs_deployment)
+    return lambda answer: Report(command, answer, sources, fields, tool, needs_deployment, only_findings)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,7 @@ from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.source import Source
 from neo_tui.core.values import Json
 from neo_tui.services.context import Job
-from neo_tui.services.snapshots import read_for_findings, read_snapshot
-
-STATUS_COMMAND = "status"
+from neo_tui.services.snapshots import read_snapshot
 
 
 def added_keys(report: Report) -> list[JsonKey]:
@@ -28,10 +26,7 @@ def answer_report(job: Job, report: Report, given: Answers) -> Answer[Json]:
     """Read what the report needs, and answer it. A field that is absent from `given`, or None, has its default."""
     changes = {field.setting: given.get(field.name) for field in report.fields if field.setting}
     job = job.on(job.deployment.with_settings(changes))
-    if report.command == STATUS_COMMAND:  # scripts run it every minute
-        snapshot = read_for_findings(job.deployment, job.wall_clock)
-    else:
-        snapshot = read_snapshot(job.deployment, _sources(report), job.wall_clock)
+    snapshot = read_snapshot(job.deployment, _sources(report), job.wall_clock, only_for_findings=report.only_findings)
     return answer_from(job, report, snapshot, given)
 
 

@@ -95,26 +95,25 @@ def read_within_deadlines(readers: Readers, sources: Sequence[Source[Any]], mome
     return {source: readings[source] for source in sources}
 
 
-def read_for_findings(deployment: Deployment, clock: Clock = wall_clock) -> Snapshot:
-    """A snapshot with every finding. It leaves out a source that only explains a finding which is not there."""
-    moment, optional = moment_of(deployment, clock), [source for source in CATALOGUE.sources if source.only_explains]
+def read_snapshot(
+    deployment: Deployment,
+    sources: Sequence[Source[Any]] | None = None,
+    clock: Clock = wall_clock,
+    *,
+    only_for_findings: bool = False,
+) -> Snapshot:
+    """A snapshot of these sources, or of all.
+
+    With `only_for_findings`, a source that only explains a finding is read only if that finding is there.
+    """
+    moment, chosen = moment_of(deployment, clock), CATALOGUE.sources if sources is None else sources
+    put_off = [source for source in chosen if source.only_explains and only_for_findings]
     with closing(Databases()) as databases:
-        readers = Readers(deployment, databases, only_for_findings=True)
-        readings = read_within_deadlines(readers, [each for each in CATALOGUE.sources if each not in optional], moment)
+        readers = Readers(deployment, databases, only_for_findings=only_for_findings)
+        readings = read_within_deadlines(readers, [source for source in chosen if source not in put_off], moment)
         snapshot = assemble(deployment.settings, moment, readings, Memo())
         codes = {finding.code for finding in snapshot.findings}
-        if not (wanted := [source for source in optional if source.only_explains in codes]):
-            return snapshot
-        readings = {**readings, **read_within_deadlines(readers, wanted, moment)}
-    return assemble(deployment.settings, moment, readings, Memo())
-
-
-def read_snapshot(
-    deployment: Deployment, sources: Sequence[Source[Any]] | None = None, clock: Clock = wall_clock
-) -> Snapshot:
-    """A snapshot of these sources, or of all."""
-    moment = moment_of(deployment, clock)
-    with closing(Databases()) as databases:
-        chosen = CATALOGUE.sources if sources is None else sources
-        readings = read_within_deadlines(Readers(deployment, databases), chosen, moment)
-    return assemble(deployment.settings, moment, readings, Memo())
+        if wanted := [source for source in put_off if source.only_explains in codes]:
+            readings = {**readings, **read_within_deadlines(readers, wanted, moment)}
+            snapshot = assemble(deployment.settings, moment, readings, Memo())
+    return snapshot

@@ -81,6 +81,7 @@ def finding_json(finding: Finding, limit: int | None = None) -> FindingJson:
     "status",
     tool="get_findings",
     sources=None,
+    only_findings=True,
     fields=[
         Field("limit", kinds.WHOLE, "The most findings, and the most subjects of each, in the JSON", mcp_name="limit")
     ],

@@ -56,41 +56,38 @@ class CallQueries:
         self.end = moment.horizon + 1
         """In the present, the caller moves this on with the clock."""
         self._database = database
-        self._slow_after_ms = slow_after_ms
         self._stage = "CAST(failure_stage AS TEXT)" if "failure_stage" in columns else "NULL"
         derived = "completed_at - timestamp" if self.records_starts else "0"
         self._duration = f"max(0, min(CAST(coalesce(duration_ms, {derived}) AS INTEGER), {_LONGEST_MS}))"
         if self.until is not None:
             self._duration = f"iif(timestamp + {self._duration} <= {self.until}, {self._duration}, NULL)"
+        self._is_notable = f"coalesce({self._duration} >= {slow_after_ms}, 1)"
+        """Slow or unfinished. Only such a call is kept whole."""
 
     def _batch(self, where: str, parameters: Sequence[object]) -> Batch:
-        done = "FILTER (WHERE duration IS NOT NULL)"
-        starts, tools, durations, endings, notable = self._database.arrays(
+        start, tool, duration = "CAST(timestamp AS INTEGER)", "coalesce(CAST(tool AS TEXT), '?')", self._duration
+        ending = f"iif(success IS NOT 0, {SUCCEEDED}, iif({self._stage} IS 'health_gate', {REFUSED}, {FAILED}))"
+        whole = f"rowid, {start}, coalesce(CAST(id AS TEXT), '?'), {tool}, {duration}, success IS NOT 0, {self._stage}"
+        *columns, notable = self._database.arrays(
             f"""
-            SELECT json_group_array(start) {done}, json_group_array(tool) {done}, json_group_array(duration) {done},
-                   json_group_array(iif(success, {SUCCEEDED}, iif(stage IS 'health_gate', {REFUSED}, {FAILED}))) {done},
-                   json_group_array(json_array(position, start, id, tool, duration, success, stage))
-                       FILTER (WHERE duration IS NULL OR duration >= {self._slow_after_ms})
-            FROM (SELECT rowid AS position, CAST(timestamp AS INTEGER) AS start,
-                         coalesce(CAST(id AS TEXT), '?') AS id, coalesce(CAST(tool AS TEXT), '?') AS tool,
-                         {self._duration} AS duration, success IS NOT 0 AS success, {self._stage} AS stage
-                  FROM {CALL_LOG}
-                  WHERE {where} AND +timestamp >= {EARLIEST_TIMESTAMP} AND +timestamp < ?
-                  LIMIT -1)  -- a limit stops SQLite from evaluating these columns once per aggregate
+            SELECT json_group_array({start}), json_group_array({tool}), json_group_array({duration}),
+                   json_group_array({ending}),
+                   json_group_array(json_array({whole})) FILTER (WHERE {self._is_notable})
+            FROM {CALL_LOG} WHERE {where} AND +timestamp >= {EARLIEST_TIMESTAMP} AND +timestamp < ?
             """,
             (*parameters, self.end),
         )
-        batch = Batch(sorted(zip(starts, tools, durations, endings, strict=True)), {}, [])
-        for rowid, start, call_id, tool, duration, success, stage in notable:
-            if duration is None:
-                batch.unfinished[rowid] = UnfinishedCall(start, call_id, tool)
+        batch = Batch(sorted([call for call in zip(*columns, strict=True) if call[2] is not None]), {}, [])
+        for rowid, began, call_id, name, took, success, stage in notable:
+            if took is None:
+                batch.unfinished[rowid] = UnfinishedCall(began, call_id, name)
             else:
-                batch.slow.append(SlowCall(start + duration, call_id, tool, start, duration, bool(success), stage))
+                batch.slow.append(SlowCall(began + took, call_id, name, began, took, bool(success), stage))
         return batch
 
     def between(self, start: int, end: int, last_rowid: int, *, notable_only: bool = False) -> Iterator[Batch]:
         """The calls that started in that range; with `notable_only`, just the slow and the unfinished ones."""
-        only = f"AND coalesce({self._duration} >= {self._slow_after_ms}, 1)" if notable_only else ""
+        only = f"AND {self._is_notable}" if notable_only else ""
         while start < end:
             boundary = self._database.value(
                 f"SELECT timestamp FROM {CALL_LOG} WHERE timestamp >= ? AND timestamp < ? "

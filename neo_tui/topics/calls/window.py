@@ -66,20 +66,24 @@ class _Calls:
         self.starts = array("q")
         self.durations = array("q")  # parallel to `starts`
         self.failed = _Ranked()
+        self.refused = _Ranked()
 
-    def add(self, starts: Sequence[int], durations: Sequence[int], failed: Sequence[int]) -> None:
-        late = bisect_left(starts, self.starts[-1]) if self.starts else 0
-        for start, duration in zip(starts[:late], durations[:late], strict=True):
+    def add(self, calls: Sequence[FinishedCall]) -> None:
+        late = bisect_left(calls, (self.starts[-1],)) if self.starts else 0
+        for start, _, duration, _ in calls[:late]:
             position = bisect_right(self.starts, start)
             self.starts.insert(position, start)
             self.durations.insert(position, duration)
-        self.starts.extend(starts[late:])
-        self.durations.extend(durations[late:])
-        self.failed.add(failed)
+        self.starts.fromlist([call[0] for call in calls[late:]])
+        self.durations.fromlist([call[2] for call in calls[late:]])
+        if failed := [call for call in calls if call[3] != SUCCEEDED]:
+            self.failed.add([start for start, _, _, _ in failed])
+            self.refused.add([start for start, _, _, ending in failed if ending == REFUSED])
 
     def expire(self, floor: int) -> None:
         expired = bisect_left(self.starts, floor)
         self.failed.drop_below(floor)
+        self.refused.drop_below(floor)
         del self.starts[:expired], self.durations[:expired]
 
     def tally_since(self, start: int) -> Tally:
@@ -104,14 +108,16 @@ class _Calls:
 
 
 class _ToolCalls(_Calls):
+    """One tool's calls, with what its statistics need."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.refused = _Ranked()
         self._ranked = _Ranked()
         self._total_ms = 0
 
-    def add(self, starts: Sequence[int], durations: Sequence[int], failed: Sequence[int]) -> None:
-        super().add(starts, durations, failed)
+    def add(self, calls: Sequence[FinishedCall]) -> None:
+        super().add(calls)
+        durations = [call[2] for call in calls]
         self._ranked.add(durations)
         self._total_ms += sum(durations)
 
@@ -119,7 +125,6 @@ class _ToolCalls(_Calls):
         expired = self.durations[: bisect_left(self.starts, floor)]
         self._ranked.remove(expired)
         self._total_ms -= sum(expired)
-        self.refused.drop_below(floor)
         super().expire(floor)
 
     def stats(self, tool: str, edges: range) -> ToolStats:
@@ -172,21 +177,15 @@ class CallWindow:
         """Take calls in order of their start."""
         if not calls:
             return
-        by_tool: defaultdict[str, tuple[list[int], list[int], list[int]]] = defaultdict(lambda: ([], [], []))
-        for start, tool, duration, ending in calls:
-            starts, durations, failed = by_tool[tool]
-            starts.append(start)
-            durations.append(duration)
-            if ending != SUCCEEDED:
-                failed.append(start)
-                if ending == REFUSED:
-                    self._tools[tool].refused.add([start])
-                    self._refused_tools.add(tool)
-        for tool, columns in by_tool.items():
-            self._tools[tool].add(*columns)
+        by_tool: defaultdict[str, list[FinishedCall]] = defaultdict(list)
+        for call in calls:
+            by_tool[call[1]].append(call)
+        for tool, its_calls in by_tool.items():
+            self._tools[tool].add(its_calls)
+            if self._tools[tool].refused.values:
+                self._refused_tools.add(tool)
         self._changed_tools.update(by_tool)
-        all_failed = [start for _, _, failed in by_tool.values() for start in failed]
-        self._all.add([call[0] for call in calls], [call[2] for call in calls], all_failed)
+        self._all.add(calls)
         self._forget_buckets(calls[0][0], calls[-1][0])
 
     def expire(self, floor: int) -> None:

@@ -1,6 +1,6 @@
 """The phases of a REM cycle: which of them only wrap others, and which session each worked on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from neo_tui.core import values
@@ -27,59 +27,52 @@ class Phase(NamedTuple):
 
 
 def parse_phases(entry: Json) -> list[Phase]:
-    phases = [
-        Phase(
-            values.text(state.get("phase")) or "unnamed",
-            values.instant(state.get("startedAt")),
-            values.count(state.get("wallClockMs")) or 0,
-            values.text(state.get("status")) or "unknown",
-            values.text(values.mapping(state.get("details")).get("sessionId")),
-        )
-        for state in values.objects(entry.get("perPhaseStates"))
-    ]
-    sessions = [values.text(state.get("sessionId")) for state in values.objects(entry.get("perSessionStates"))]
-    return _with_sessions(_with_wrappers(phases), sessions)
+    states = values.objects(entry.get("perPhaseStates"))
+    names = [values.text(state.get("phase")) or "unnamed" for state in states]
+    starts = [values.instant(state.get("startedAt")) for state in states]
+    durations = [values.count(state.get("wallClockMs")) or 0 for state in states]
+    statuses = [values.text(state.get("status")) or "unknown" for state in states]
+    sessions = [values.text(values.mapping(state.get("details")).get("sessionId")) for state in states]
+    if not any(sessions):
+        tried = [values.text(state.get("sessionId")) for state in values.objects(entry.get("perSessionStates"))]
+        sessions = _sessions_by_order(names, tried)
+    return list(map(Phase, names, starts, durations, statuses, sessions, _are_wrappers(names, starts, durations)))
 
 
-def _with_wrappers(phases: Sequence[Phase]) -> list[Phase]:
+def _are_wrappers(names: Sequence[str], starts: Sequence[int | None], durations: Sequence[int]) -> Iterator[bool]:
     """A phase is listed when it ends, so what it wraps comes right before it, and fills its time.
 
     Running totals and a stack keep this linear, however many phases overlap.
     """
-    marked: list[Phase] = []
     time_before = [0]  # by position: the time of all earlier phases that are no wrappers
     openers: list[tuple[int, int]] = []  # the start and position of each phase that began before all later ones
     last_named: dict[str, int] = {}
     previous_end = 0
-    for position, phase in enumerate(phases):
-        start = -1 if phase.started_at is None else phase.started_at
+    for position, (name, started_at, duration) in enumerate(zip(names, starts, durations, strict=True)):
+        start = -1 if started_at is None else started_at
         while openers and openers[-1][0] >= start:
             openers.pop()
-        first_inside = 1 + max(openers[-1][1] if openers else -1, last_named.get(phase.name, -1))
-        inside, end = time_before[position] - time_before[first_inside], start + phase.wall_clock_ms
-        is_filled = start >= 0 and previous_end <= end and inside >= phase.wall_clock_ms * _WRAPPED_SHARE > 0
-        is_wrapper = is_filled or phase.name == _KNOWN_WRAPPER
-        marked.append(phase._replace(is_wrapper=True) if is_wrapper else phase)
-        time_before.append(time_before[position] + (0 if is_wrapper else phase.wall_clock_ms))
+        first_inside = 1 + max(openers[-1][1] if openers else -1, last_named.get(name, -1))
+        inside, end = time_before[position] - time_before[first_inside], start + duration
+        is_filled = start >= 0 and previous_end <= end and inside >= duration * _WRAPPED_SHARE > 0
+        is_wrapper = is_filled or name == _KNOWN_WRAPPER
+        yield is_wrapper
+        time_before.append(time_before[position] + (0 if is_wrapper else duration))
         openers.append((start, position))
-        last_named[phase.name], previous_end = position, end
-    return marked
+        last_named[name], previous_end = position, end
 
 
-def _with_sessions(phases: list[Phase], sessions: Sequence[str | None]) -> list[Phase]:
+def _sessions_by_order(names: Sequence[str], tried: Sequence[str | None]) -> list[str | None]:
     """Where the phases do not name their session, their order does: the steps start over for each one."""
-    if any(phase.session_id for phase in phases):
-        return phases
-    turns: list[list[int]] = []
-    last_step = len(SESSION_STEPS)
-    for position, phase in enumerate(phases):
-        if phase.name in SESSION_STEPS:
-            if (step := SESSION_STEPS.index(phase.name)) <= last_step:
-                turns.append([])
-            turns[-1].append(position)
+    turns: list[int | None] = []
+    turn, last_step = -1, len(SESSION_STEPS)
+    for name in names:
+        if name in SESSION_STEPS:
+            if (step := SESSION_STEPS.index(name)) <= last_step:
+                turn += 1
             last_step = step
-    if len(turns) == len(sessions):  # anything else would be a guess
-        for session_id, turn in zip(sessions, turns, strict=True):
-            for position in turn:
-                phases[position] = phases[position]._replace(session_id=session_id)
-    return phases
+            turns.append(turn)
+        else:
+            turns.append(None)
+    is_certain = turn + 1 == len(tried)  # anything else would be a guess
+    return [tried[each] if is_certain and each is not None else None for each in turns]

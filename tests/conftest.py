@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+from hypothesis.internal.conjecture import providers
 
 from neo_tui.cli import main
 from neo_tui.core.errors import ModelUnavailable
@@ -24,6 +25,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws constants from whichever of our modules are imported by then. That depends on the tests which
+# a worker has run before, so the same seed would give other examples from run to run. It has no setting for this.
+providers._get_local_constants = providers.Constants
 # Models stay in the real cache, although every test gets a home of its own.
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "huggingface"))
 

@@ -57,6 +57,8 @@ def _recipients(given: Sequence[str]) -> "list[Recipient]":
 
 def _require_memory(deployment: Deployment) -> None:
     """Without it, every run from cron would send everything again."""
+    if deployment.bundle:
+        raise NeoTuiError("a bundle never changes, so notify has nothing to watch in it")
     if deployment.read_only:
         raise NeoTuiError("notify remembers what it sent in the state folder, so it cannot run under --read-only")
     if deployment.state_dir is None:

@@ -31,6 +31,15 @@ def warn(*lines: str) -> None:
     click.echo("neo-tui: " + "\n".join(map(clean, lines)), err=True)
 
 
+def _print(text: str, *, err: bool = False) -> None:
+    """A reader that has had enough, such as `head -1`, must not change the exit code: 1 would mean a warning."""
+    try:
+        click.echo(text, err=err)
+    except BrokenPipeError:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
+
+
 def _width_of(stream: TextIO) -> int:
     """Zero when the terminal does not say."""
     try:
@@ -52,7 +61,7 @@ def show(blocks: Sequence[Block], *, err: bool = False) -> None:
     for line in lay_out(blocks, None):
         styled = (click.style(span.text, **styles[span.tone]) if span.tone in styles else span.text for span in line)
         text = "".join(styled).rstrip()
-        click.echo(to_ascii(text) if wants_ascii(os.environ) else text, err=err)
+        _print(to_ascii(text) if wants_ascii(os.environ) else text, err=err)
 
 
 def emit(as_json: bool, document: "Json", blocks: Callable[[], Sequence[Block]]) -> None:
@@ -62,7 +71,7 @@ def emit(as_json: bool, document: "Json", blocks: Callable[[], Sequence[Block]])
     from neo_tui.core.report import portable
 
     # ASCII only, so that no control character in the data reaches a terminal.
-    click.echo(json.dumps(portable(document), indent=2))
+    _print(json.dumps(portable(document), indent=2))
 
 
 @contextmanager

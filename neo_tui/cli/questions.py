@@ -17,7 +17,7 @@ from neo_tui.core.ledger import FINISHED
 from neo_tui.core.report import Answer, Report
 from neo_tui.core.settings import Setting
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import parse_time
+from neo_tui.core.times import parse_start
 from neo_tui.core.values import Json
 from neo_tui.services.actions import refuse_if_off
 from neo_tui.services.context import Job
@@ -37,7 +37,7 @@ _model_option = _setting_option("--model", MODEL)
 _min_count_option = _setting_option("--min-count", FAQ_MIN_COUNT)
 _threshold_option = _setting_option("--threshold", SIMILARITY_THRESHOLD)
 _since_option = click.option(
-    "--since", type=click_type(kinds.TEXT), help="Count only questions since a time, or a time ago such as 7d."
+    "--since", type=click_type(kinds.TIME), help="Count only questions since a time, or a time ago such as 7d."
 )
 
 
@@ -45,7 +45,7 @@ def _answer(job: Job, report: Report, given: Mapping[str, Any]) -> tuple[Snapsho
     """Embed what is new, and answer the report from the fresh grouping."""
     from neo_tui.topics.questions.embedding import group_by_meaning
 
-    since = None if given["since"] is None else parse_time(given["since"], job.moment.now)
+    since = None if given["since"] is None else parse_start(given["since"], job.moment.now)
     # Trying out another threshold must not change what the monitor shows.
     share = given["threshold"] in (None, job.deployment.settings[SIMILARITY_THRESHOLD])
     job = job.on(job.deployment.with_settings({SIMILARITY_THRESHOLD: given["threshold"]}))

@@ -1,6 +1,6 @@
 """The config file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,8 @@ def read_config(path: Path) -> dict[str, object]:
     except (OSError, Unreadable) as error:
         raise UsageError(f"cannot read the config file {path}: {cause_of(error)}") from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}") from None
+        hint = '. Text goes in straight quotes, as in root = "/srv/neo"' if "Invalid value" in str(error) else ""
+        raise UsageError(f"{path} is not valid TOML: {error}{hint}") from None
     if table.pop("version", CONFIG_VERSION) not in (CONFIG_VERSION, str(CONFIG_VERSION)):
         raise UsageError(f"{path}: this neo-tui reads only version = {CONFIG_VERSION}")
     try:
@@ -49,15 +50,22 @@ def parse_table(table: Mapping[str, object]) -> dict[str, object]:
     parsed = {}
     for written, value in _entries(table, known):
         if (key := _normal(written)) not in known:
-            import difflib
-
-            hint = "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(key, known, 1))
-            raise UsageError(f"unknown key {written}{hint}")
+            raise unknown_key(written, known, [name for name in (*known, "version") if "." not in name])
         try:
             parsed[key] = known[key].parse(value)
         except UsageError as error:
             raise UsageError(f"{written}: {error}") from None
     return parsed
+
+
+def unknown_key(written: str, known: Collection[str], top_level: Collection[str] = ()) -> UsageError:
+    """In TOML, a key that is added at the end of the file belongs to the last table, which surprises many."""
+    import difflib
+
+    if (name := _normal(written).rpartition(".")[2]) in top_level:
+        return UsageError(f"unknown key {written}; {name} must stand at the top of the file, above the first [table]")
+    hint = "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(_normal(written), known, 1))
+    return UsageError(f"unknown key {written}{hint}")
 
 
 def _normal(key: str) -> str:

@@ -7,6 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from neo_tui.catalogue import CATALOGUE
+from neo_tui.config.file import unknown_key
 from neo_tui.core import kinds
 from neo_tui.core.deployment import Member
 from neo_tui.core.errors import UsageError
@@ -64,13 +66,14 @@ def _named(name: str, table: Mapping[str, object], place_keys: Collection[str]) 
     given = {key.lower().replace("-", "_"): value for key, value in table.items()}
     keys = ("ssh", "command", "read_only", *place_keys)
     for key, value in given.items():
+        if isinstance(value, dict) and any(each.key.startswith(f"{key}.") for each in CATALOGUE.settings):
+            raise UsageError(f"a deployment has no settings of its own; [{key}] applies to all on this machine")
         if isinstance(value, dict):
             raise UsageError(f'a name with a dot needs quotes: [deployments."{name}.{key}"]')
+        if key in ("host", "hostname", "user", "port"):
+            raise UsageError(f'unknown key {key}; a host is written ssh = "ops@db-1", or "ssh://ops@db-1:2222"')
         if key not in keys:
-            import difflib
-
-            hint = "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(key, keys, 1))
-            raise UsageError(f"unknown key {key}{hint}")
+            raise unknown_key(key, keys)
     try:
         read_only = kinds.SWITCH.parse(given.pop("read_only", False))
     except UsageError as error:

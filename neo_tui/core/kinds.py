@@ -129,6 +129,8 @@ def one_of(*choices: str) -> Kind[str]:
 TEXT = Kind("text", _text)
 TEXTS = Kind("list", _texts, list, ", ".join)
 PATH = Kind("path", _text)
+TIME = Kind("time", _text)
+"""It stays as it was typed, since `2h` and `11:30` mean nothing without the instant that is shown."""
 SWITCH = Kind("switch", _switch, bool, lambda state: str(state).lower())
 NUMBER = numeric("number", _float, float)
 INTEGER = numeric("integer", _integer)

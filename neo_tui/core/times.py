@@ -15,8 +15,16 @@ DAY = 24 * HOUR
 END_OF_TIME = 253_402_300_799_000  # the last second that `datetime` can hold
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_UNITS = {"ms": 1, "s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
-_TERM = r"([0-9]{1,15}(?:\.[0-9]+)?)\s*(ms|[smhdw])\s*"
+_SPELLINGS = {
+    1: "ms msec millisecond milliseconds",
+    SECOND: "s sec secs second seconds",
+    MINUTE: "m min mins minute minutes",
+    HOUR: "h hr hrs hour hours",
+    DAY: "d day days",
+    7 * DAY: "w wk week weeks",
+}
+_UNITS = {unit: length for length, spellings in _SPELLINGS.items() for unit in spellings.split()}
+_TERM = r"([0-9]{1,15}(?:\.[0-9]+)?)\s*([a-z]+)\s*"
 _TIME_OF_DAY = r"(?P<hour>[0-9]{1,2})(?P<rest>(:[0-9]{2}){1,2})"
 _MONTH_AND_DAY = r"(?P<date>[0-9]{2}-[0-9]{2})"
 
@@ -28,12 +36,14 @@ _shown_zone: tzinfo | None = UTC
 def _find_zone(name: str) -> tzinfo | None:
     if name.upper() in ("UTC", "LOCAL"):
         return UTC if name.upper() == "UTC" else None
-    from zoneinfo import ZoneInfo
+    from zoneinfo import ZoneInfo, available_timezones
 
     try:
         return ZoneInfo(name)
     except (LookupError, ValueError, OSError):
-        raise UsageError("it must be UTC, local, or an IANA name such as Europe/Berlin") from None
+        meant = [zone for zone in sorted(available_timezones()) if f"/{zone.lower()}".endswith(f"/{name.lower()}")]
+        hint = f"; did you mean {meant[0]}?" if meant else ""
+        raise UsageError(f"it must be UTC, local, or an IANA name such as Europe/Berlin{hint}") from None
 
 
 def check_zone(given: object) -> str:
@@ -120,10 +130,18 @@ def from_iso(text: str) -> int | None:
     return at if 0 <= at <= END_OF_TIME else None
 
 
+def _refuse_months(text: str) -> None:
+    """Other tools read `6M` as six months. Read as minutes, it would have a prune remove nearly everything."""
+    if re.fullmatch(r"\s*-?[0-9.]+\s*M\s*(ago)?\s*", text):
+        raise UsageError(f"{text!r} could be minutes or months; write minutes like 15m, and months in days, like 90d")
+
+
 def parse_duration(text: str) -> int:
+    _refuse_months(text)
     spelled = text.strip().lower()
-    if re.fullmatch(f"(?:{_TERM})+", spelled):
-        length = round(sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_TERM, spelled)))
+    terms = re.findall(_TERM, spelled) if re.fullmatch(f"(?:{_TERM})+", spelled) else []
+    if all(unit in _UNITS for _, unit in terms):
+        length = round(sum(float(amount) * _UNITS[unit] for amount, unit in terms))
         if 0 < length <= END_OF_TIME:
             return length
     raise UsageError(f"{text!r} is not a duration; write it like 90s, 15m, 24h or 30d")
@@ -162,11 +180,20 @@ def parse_time(text: str, now: int) -> int:
     """An ISO time, the last time that it was `11:30` or `12-23 03:14`, or `2h` ago. It reads all that we print."""
     if (at := _typed_instant(text, now)) is not None:
         return at
+    _refuse_months(text)
     try:
         return max(0, now - parse_duration(text.strip().removeprefix("-").removesuffix("ago")))
     except UsageError:
         examples = "2026-12-01T12:00:00Z, 12-01 11:30, 11:30 or 2h"
         raise UsageError(f"{text!r} is not a time; write it like {examples}") from None
+
+
+def parse_start(text: str, now: int, end: int | None = None) -> int:
+    """The time at which a range begins. The range ends now, unless `end` says otherwise."""
+    end = now if end is None else end
+    if (start := parse_time(text, now)) >= end:
+        raise UsageError(f"the range would begin at {zoned(start)}, which is not before its end at {zoned(end)}")
+    return start
 
 
 def elapsed(length: float) -> str:

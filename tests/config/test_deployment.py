@@ -90,6 +90,11 @@ def test_chroma_is_a_server_only_when_its_host_is_set(neo):
         ("db = 5", "db: it must be text"),
         ("version = 2", "only version = 1"),
         ("[calls", "not valid TOML"),
+        ("root = /srv/neo", "Text goes in straight quotes"),
+        ("root = \u201c/srv/neo\u201d", "Text goes in straight quotes"),
+        ("[calls]\nslow_after = '1m'\nroot = '/srv/neo'", "root must stand at the top of the file"),
+        ("[deployments.a]\nroot = '.'\n[deployments.a.calls]\nslow_after = '1m'", "has no settings of its own"),
+        ("[deployments.a]\nhost = 'db-1'", 'a host is written ssh = "ops@db-1"'),
     ],
 )
 def test_a_bad_config_names_the_cause(neo, cli, text, cause):

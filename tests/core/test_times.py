@@ -18,7 +18,31 @@ def test_durations(text, length):
     assert parse_duration(text) == length
 
 
-@pytest.mark.parametrize("text", ["", "30", "0s", "-5m", "5 months", "1,5h", "9" * 400 + "d"])
+@pytest.mark.parametrize(
+    ("text", "length"),
+    [("30min", 30 * MINUTE), ("1hr", HOUR), ("2 hours", 2 * HOUR), ("1 Day 12 hrs", 36 * HOUR), ("2weeks", 14 * DAY)],
+)
+def test_a_unit_may_be_spelled_out(text, length):
+    assert parse_duration(text) == length
+
+
+@pytest.mark.parametrize("parse", [parse_duration, lambda text: parse_time(text, NOW)], ids=["duration", "time"])
+def test_a_capital_m_is_not_taken_for_minutes_when_it_may_be_months(parse):
+    with pytest.raises(UsageError, match="could be minutes or months"):
+        parse("6M")
+
+
+def test_beside_hours_a_capital_m_is_minutes():
+    assert parse_duration("1H30M") == 90 * MINUTE
+
+
+@pytest.mark.parametrize("name", ["europe/berlin", "Berlin"])
+def test_a_zone_that_is_nearly_right_is_named(name):
+    with pytest.raises(UsageError, match="did you mean Europe/Berlin"):
+        times.check_zone(name)
+
+
+@pytest.mark.parametrize("text", ["", "30", "3mo", "1y", "0s", "-5m", "5 months", "1,5h", "9" * 400 + "d"])
 def test_what_is_not_a_duration(text):
     with pytest.raises(UsageError, match="is not a duration"):
         parse_duration(text)

@@ -10,13 +10,13 @@ from neo_tui.core.context import Context
 from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.field import Answers, Field
 from neo_tui.core.text import byte_size
-from neo_tui.core.times import DAY, iso, roughly, zoned
+from neo_tui.core.times import iso, parse_start, roughly, zoned
 from neo_tui.core.values import Json
 from neo_tui.core.view.model import Block, Span, Tone
 from neo_tui.core.view.parts import muted
 from neo_tui.io.durable import PRIVATE, written_whole
 
-SINCE = Field("since", kinds.DURATION, "How far back rewind and drill-down reach", 7 * DAY)
+SINCE = Field("since", kinds.TIME, "How far back rewind and drill-down reach, or the time to start from", "7d")
 QUESTIONS = Field("questions", kinds.SWITCH, "Put in the text of the questions", False)
 NOTES = Field("notes", kinds.SWITCH, "Put in the operators' notes from the history", False)
 
@@ -36,6 +36,16 @@ def refuse_unless_free(path: Path) -> None:
         raise NeoTuiError(f"{path} exists already; choose another name")
     if not path.parent.is_dir():
         raise NeoTuiError(f"there is no folder {path.parent}")
+
+
+def free_path(typed: str, now: int, *, is_bundle: bool) -> Path:
+    """The file to write. In a folder, it gets a name with the time in it."""
+    path = Path(typed).expanduser().absolute()
+    if path.is_dir():
+        time = iso(now)[:19].replace("-", "").replace(":", "")
+        path /= f"neo-bundle-{time}Z.zip" if is_bundle else f"neo-report-{time}Z.md"
+    refuse_unless_free(path)
+    return path
 
 
 class Export(Action[ExportPlan]):
@@ -63,12 +73,9 @@ class Export(Action[ExportPlan]):
         is_bundle, moment = answers["what"] == "bundle", context.moment
         if is_bundle and context.deployment.bundle:
             raise NeoTuiError(f"this is a bundle already; send {context.deployment.bundle.path}")
-        path = Path(answers.get("file") or ".").expanduser().absolute()
-        if path.is_dir():
-            time = iso(moment.now)[:19].replace("-", "").replace(":", "")
-            path /= f"neo-bundle-{time}Z.zip" if is_bundle else f"neo-report-{time}Z.md"
-        refuse_unless_free(path)
-        since_ms = answers.get("since") or (SINCE.default if is_bundle else DAY)
+        path = free_path(answers.get("file") or ".", moment.now, is_bundle=is_bundle)
+        since = answers.get("since") or (SINCE.default if is_bundle else "24h")
+        since_ms = moment.now - parse_start(since, moment.now)
         return ExportPlan(path, is_bundle, since_ms, moment.until, context.deployment.host)
 
     def describe(self, plan: ExportPlan, answers: Answers) -> Sequence[Block]:

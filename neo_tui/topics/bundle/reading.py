@@ -30,7 +30,7 @@ from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.databases import GRAPH_DB, KB_DB
 from neo_tui.topics.investigation.source import CALL_HISTORY
 from neo_tui.topics.memory.source import MEMORIES, MEMORY_WAL_DIR, MESSAGES
-from neo_tui.topics.provider import PROVIDER_CALLS
+from neo_tui.topics.provider.source import PROVIDER_CALLS
 from neo_tui.topics.questions.source import QUESTIONS
 from neo_tui.topics.rem.runs_source import RUN_FOLDER
 

@@ -16,7 +16,7 @@ from neo_tui.core.report import Answer, Section, report
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.spreadsheet import csv_line
 from neo_tui.core.text import counted
-from neo_tui.core.times import iso, parse_time
+from neo_tui.core.times import iso, parse_start
 from neo_tui.core.values import Json
 from neo_tui.core.view.model import Block, Span, Tone
 from neo_tui.core.view.parts import field, trouble
@@ -40,7 +40,7 @@ def _head(given: object) -> str:
 
 
 _FIELDS = (
-    Field("since", Kind("time", kinds.TEXT.parse), "Only what was done since an ISO time, or a time ago such as 12h"),
+    Field("since", kinds.TIME, "Only what was done since a time, or a time ago such as 12h"),
     Field("by", Kind("operator", kinds.TEXT.parse), "Only what this operator did"),
     Field("csv", kinds.SWITCH, "Print CSV, in which no text can become a formula", False),
     Field("verify", kinds.SWITCH, "Check the hashes, and exit 1 if an entry was changed or removed", False),
@@ -59,7 +59,7 @@ def history(
     head: str | None = None,
 ) -> Answer[HistoryJson]:
     """List the ledger: who did what, when and why, and how it ended."""
-    start = 0 if since is None else parse_time(since, snapshot.now)
+    start = 0 if since is None else parse_start(since, snapshot.now)
 
     def is_wanted(entry: Json) -> bool:
         is_theirs = by is None or str(entry.get("operatorId")).casefold() == by.strip().casefold()

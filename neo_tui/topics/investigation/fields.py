@@ -4,7 +4,6 @@ from neo_tui.core import kinds
 from neo_tui.core.errors import UsageError
 from neo_tui.core.field import Field
 from neo_tui.core.kinds import Kind
-from neo_tui.core.times import parse_time, zoned
 
 _LONGEST_NAME = 200
 
@@ -26,15 +25,8 @@ def at_most(most: int) -> Kind[int]:
 
 
 TOOL_NAME = Kind("tool", _tool_name)
-TIME = Kind("time", kinds.TEXT.parse)
 CALLERS = Field("callers", kinds.SWITCH, "Show callers' names, in place of numbers", False)
 
 
 def since_field(default: str | None, help: str = "How far back to go, or the time to start from") -> Field:
-    return Field("since", TIME, help, default, mcp_name="since")
-
-
-def start_of_range(since: str, now: int, end: int) -> int:
-    if (start := parse_time(since, now)) >= end:
-        raise UsageError(f"the range would begin at {zoned(start)}, which is not before its end at {zoned(end)}")
-    return start
+    return Field("since", kinds.TIME, help, default, mcp_name="since")

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from neo_tui.core.settings import Settings
 from neo_tui.core.times import DAY
+from neo_tui.topics.calls.model import percentile
 from neo_tui.topics.investigation.comparison import Difference
 from neo_tui.topics.investigation.latencies import differences, read_tool
-from neo_tui.topics.investigation.series import Series, percentile
+from neo_tui.topics.investigation.series import Series
 from neo_tui.topics.investigation.settings import REGRESSED_BY, REGRESSED_FACTOR, REGRESSED_FOR
 from neo_tui.topics.investigation.steps import Criteria, Step, find_step
 from neo_tui.topics.investigation.table import CallTable

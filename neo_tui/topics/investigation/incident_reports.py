@@ -8,10 +8,10 @@ from neo_tui.core.context import Context
 from neo_tui.core.field import Field
 from neo_tui.core.report import Answer, Section, report
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import iso, iso_or_none
+from neo_tui.core.times import iso, iso_or_none, parse_start
 from neo_tui.core.view.model import Block
 from neo_tui.topics.investigation.access import read_incidents
-from neo_tui.topics.investigation.fields import CALLERS, at_most, since_field, start_of_range
+from neo_tui.topics.investigation.fields import CALLERS, at_most, since_field
 from neo_tui.topics.investigation.incident import Incident, Incidents, Kind
 from neo_tui.topics.investigation.incident_views import incident_facts, incidents_listing, timeline
 from neo_tui.topics.investigation.log_reports import ShapeJson, call_document
@@ -102,7 +102,7 @@ def _document(incident: Incident, incidents: Incidents, callers: Callers, most_i
 )
 def incidents(context: Context, snapshot: Snapshot, *, since: str, limit: int, callers: bool) -> Answer[IncidentsJson]:
     """List stalls, silences, bursts of failures, regressions, restarts and bad REM cycles, with their suspects."""
-    found, labels = read_incidents(context, start_of_range(since, snapshot.now, snapshot.now)), Callers(by_name=callers)
+    found, labels = read_incidents(context, parse_start(since, snapshot.now)), Callers(by_name=callers)
     documents, ids_left = [], _CALL_IDS_IN_ONE_ANSWER
     for incident in found.found[:limit]:
         documents.append(_document(incident, found, labels, max(ids_left, _FEWEST_CALL_IDS)))

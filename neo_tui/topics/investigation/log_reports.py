@@ -16,12 +16,12 @@ from neo_tui.core.report import Answer, report
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.spreadsheet import csv_line
 from neo_tui.core.text import clean
-from neo_tui.core.times import HOUR, iso, parse_time, stamp, zoned
+from neo_tui.core.times import HOUR, iso, parse_start, parse_time, stamp, zoned
 from neo_tui.core.view.model import Block, Span, Tone
 from neo_tui.core.view.parts import muted
 from neo_tui.topics.investigation.access import UNREADABLE, blind_spots, open_table, why_unread
 from neo_tui.topics.investigation.call_views import call_line, call_rows, log_listing
-from neo_tui.topics.investigation.fields import CALLERS, TIME, TOOL_NAME, at_most, since_field, start_of_range
+from neo_tui.topics.investigation.fields import CALLERS, TOOL_NAME, at_most, since_field
 from neo_tui.topics.investigation.following import Tail
 from neo_tui.topics.investigation.model import Call, Callers, CallFilter
 from neo_tui.topics.investigation.table import PAGE_ROWS, CallTable
@@ -101,7 +101,7 @@ def _stream(calls: Iterable[Call], callers: Callers, *, as_csv: bool) -> Answer[
     fields=[
         Field("tool", TOOL_NAME, "Only this tool's calls", mcp_name="tool"),
         since_field(None, "How far back from now to go, or the time to start from; by default an hour before the end"),
-        Field("until", TIME, "The time at which to stop; by default now", mcp_name="until"),
+        Field("until", kinds.TIME, "The time at which to stop; by default now", mcp_name="until"),
         Field("slower_than", kinds.DURATION, "Only calls that took longer than this", mcp_name="slowerThanMs"),
         Field("failed", kinds.SWITCH, "Only calls that threw", False, mcp_name="failed"),
         Field("unfinished", kinds.SWITCH, "Only calls that have not finished", False, mcp_name="unfinished"),
@@ -133,7 +133,7 @@ def log(
     if limit > _MOST_IN_ONE_ANSWER and (follow or not csv):
         raise UsageError(f"--limit must be at most {_MOST_IN_ONE_ANSWER:,}; --csv exports any number")
     end = now if until is None else parse_time(until, now)
-    start = min(end, now) - HOUR if since is None else start_of_range(since, now, end)
+    start = min(end, now) - HOUR if since is None else parse_start(since, now, end)
     wanted = CallFilter(
         start, context.moment.horizon + 1 if until is None else end + 1, tool, slower_than, failed, unfinished
     )

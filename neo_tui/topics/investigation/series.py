@@ -6,6 +6,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from neo_tui.core.times import DAY, HOUR, MINUTE
+from neo_tui.topics.calls.model import percentile
 
 MOST_BUCKETS = 750
 
@@ -43,12 +44,6 @@ class Bucket(NamedTuple):
     failures: int
     p50_ms: int | None
     p95_ms: int | None
-
-
-def percentile(durations: Iterable[int], percent: int) -> int:
-    """By nearest rank, so the answer is always a duration that some call had."""
-    ranked = sorted(durations)
-    return ranked[-(-len(ranked) * percent // 100) - 1]
 
 
 def bucket_starts(shown: range, most: int = MOST_BUCKETS) -> range:

@@ -12,7 +12,8 @@ from math import log
 from typing import NamedTuple
 
 from neo_tui.core.times import DAY, HOUR, MINUTE, latency
-from neo_tui.topics.investigation.series import Series, percentile
+from neo_tui.topics.calls.model import percentile
+from neo_tui.topics.investigation.series import Series
 from neo_tui.topics.investigation.splits import Split, evidence_of_rise, locate, octaves, rough_splits
 
 _FEWEST_CALLS = 15
@@ -61,8 +62,8 @@ def may_have_stepped(sample: Series, criteria: Criteria) -> bool:
     durations = sample.durations
     return any(
         split.evidence >= _ENOUGH_TO_LOOK_CLOSER
-        and percentile(durations[split.position :], 97) * 2
-        >= percentile(durations[: split.position], 90) * criteria.factor
+        and percentile(sorted(durations[split.position :]), 97) * 2
+        >= percentile(sorted(durations[: split.position]), 90) * criteria.factor
         for split in rough_splits(octaves(durations))
     )
 
@@ -107,7 +108,7 @@ def _daily_p95s(series: Series, end: int) -> list[int]:
         start = min(bisect_left(series.starts, series.starts[stop - 1] - DAY), stop - _CALLS_FOR_A_P95)
         if start < (stop - start) / 2:
             start = 0  # what is left over is too little to stand for a day
-        found.append(percentile(series.durations[start:stop], 95))
+        found.append(percentile(sorted(series.durations[start:stop]), 95))
         stop = start
     return sorted(found)
 
@@ -118,10 +119,13 @@ def _confirm(series: Series, at: int, split: Split, criteria: Criteria) -> Step 
     if min(position, len(starts) - position) < _FEWEST_CALLS or at - starts[0] < _SHORTEST_BASELINE:
         return None
     days = _daily_p95s(series, at)
-    before, after = days[(len(days) - 1) // 2], percentile(durations[position:], 95)  # the middle day has no spike
+    before, after = (
+        days[(len(days) - 1) // 2],
+        percentile(sorted(durations[position:]), 95),
+    )  # the middle day has no spike
     if after < before * criteria.factor or after < before + criteria.by_ms:
         return None
-    if (later := _same_hours_later(series, at)) and percentile(later, 95) < before * (1 + criteria.factor) / 2:
+    if (later := _same_hours_later(series, at)) and percentile(sorted(later), 95) < before * (1 + criteria.factor) / 2:
         return None
     slow_from = max(split.slow_from_ms, before + 1)
     slow = bytes(duration >= slow_from for duration in durations)

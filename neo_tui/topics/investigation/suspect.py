@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 
 from neo_tui.core.text import counted, listed
 from neo_tui.core.times import MINUTE, SECOND, latency, roughly
+from neo_tui.topics.calls.model import percentile
 from neo_tui.topics.investigation.model import Block, Call
-from neo_tui.topics.investigation.series import percentile
 
 PROBE = "healthcheck"
 
@@ -121,7 +121,7 @@ def _earlier_calls(call: Call, precedents: Precedents) -> Sequence[Call]:
 def _clues(candidates: Sequence[Call], precedents: Precedents) -> dict[Call, list[_Clue]]:
     earlier = {call: _earlier_calls(call, precedents) for call in candidates}
     usual = {
-        call: percentile(durations, 90)
+        call: percentile(sorted(durations), 90)
         for call in candidates
         if len(durations := _usual_durations(call, earlier[call], alike=True)) >= _FEWEST_CALLS
     }
@@ -140,7 +140,7 @@ def _slow_history(
         return
     other_shapes = _usual_durations(call, earlier, alike=False)
     rivals = [other for other in candidates if other != call]
-    if call.shape and other_shapes and own >= _SLOWER_BY * (typical := percentile(other_shapes, 50)):
+    if call.shape and other_shapes and own >= _SLOWER_BY * (typical := percentile(sorted(other_shapes), 50)):
         yield _Clue(4, f"this shape had been taking {latency(own)}, and the tool's others {latency(typical)}")
     elif rivals and own >= _SLOWER_BY * max(usual.get(other, 0) for other in rivals):
         yield _Clue(2, f"calls like it had been taking {latency(own)}, far longer than the others under way")

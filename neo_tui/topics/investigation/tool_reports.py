@@ -10,7 +10,7 @@ from neo_tui.core.errors import UsageError
 from neo_tui.core.field import Field
 from neo_tui.core.report import Answer, report
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import iso, zoned
+from neo_tui.core.times import iso, parse_start, zoned
 from neo_tui.core.view.model import Block, Span, Tone
 from neo_tui.core.view.parts import muted
 from neo_tui.topics.investigation.access import (
@@ -22,7 +22,7 @@ from neo_tui.topics.investigation.access import (
     why_unread,
 )
 from neo_tui.topics.investigation.comparison import Difference
-from neo_tui.topics.investigation.fields import CALLERS, TOOL_NAME, at_most, since_field, start_of_range
+from neo_tui.topics.investigation.fields import CALLERS, TOOL_NAME, at_most, since_field
 from neo_tui.topics.investigation.history import BASELINE, ToolHistory, read_history
 from neo_tui.topics.investigation.model import Callers, CallFilter
 from neo_tui.topics.investigation.series import MOST_BUCKETS, bucket_starts, buckets
@@ -106,7 +106,7 @@ def tool(
     context: Context, snapshot: Snapshot, *, name: str, since: str, limit: int, callers: bool
 ) -> Answer[ToolHistoryJson]:
     """Show one tool's rate, failures and latency over time, the step in its latency, and what explains it."""
-    start, labels = start_of_range(since, snapshot.now, snapshot.now), Callers(by_name=callers)
+    start, labels = parse_start(since, snapshot.now), Callers(by_name=callers)
     document: ToolHistoryJson = {
         "tool": name,
         "totalCalls": None,

@@ -1,5 +1,6 @@
 """Acknowledging accepted loss, and taking that back."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -30,7 +31,12 @@ from neo_tui.topics.residue.verdict import ACCEPTED_LOSS, acknowledgement
 from neo_tui.topics.residue.views import fact, residue_facts
 
 _COLLECTION = Field("collection", kinds.TEXT, "The collection's name", is_required=True, is_argument=True)
-_FINGERPRINT = Field("fingerprint", Kind("hex", kinds.TEXT.parse), "As `neo-tui residue` shows it", is_required=True)
+_FINGERPRINT = Field(
+    "fingerprint",
+    Kind("hex", kinds.TEXT.parse),
+    "As `neo-tui residue` shows it, or its first 12 digits",
+    is_required=True,
+)
 _ACCEPT_SYSTEMIC = Field("accept_systemic", kinds.SWITCH, "Accept a loss of over 100 rows, or over 5%", False)
 _ROW_COUNT = Field(
     "row_count", kinds.TEXT, "This loss is systemic: type how many rows it is", in_command=False, label="Row count"
@@ -47,7 +53,9 @@ def _acceptable(snapshot: Snapshot, collection: str, fingerprint: str) -> Judgem
         raise NeoTuiError(f"no residue is on record for {collection}" + (f", only for {others}" if others else ""))
     if obstacle := judgement.obstacle():
         raise NeoTuiError(obstacle)
-    if fingerprint.strip().lower() != judgement.verdict.fingerprint:
+    if not re.fullmatch("[0-9a-f]{12,64}", typed := fingerprint.strip().lower()):
+        raise NeoTuiError("that is not a fingerprint: give it as `neo-tui residue` shows it, or its first 12 digits")
+    if not (judgement.verdict.fingerprint or "").startswith(typed):
         raise NeoTuiError(
             f"that is not the fingerprint of {collection} now: its residue, the policy or a context value "
             "has changed since it was shown. Look at it again"

@@ -17,7 +17,9 @@ from neo_tui.core.view.parts import field, muted
 from neo_tui.topics.history.model import Kind, policy_after
 from neo_tui.topics.history.source import readable_ledger
 from neo_tui.topics.residue.source import RESIDUE_SOURCES, judgements, settlements
-from neo_tui.topics.residue.verdict import NEVER_TERMINAL
+from neo_tui.topics.residue.verdict import DEFAULT_POLICY, NEVER_TERMINAL
+
+_EMITTED_BY_NEO = ("document-missing", "document-empty", "document-invalid", "metadata-row-missing")
 
 _CHANGE = Field("change", kinds.one_of("add", "remove"), "Without this, the policy is only shown", is_argument=True)
 _REASONS = Field(
@@ -40,6 +42,8 @@ class PolicyPlan(NamedTuple):
     after: tuple[str, ...]
     goes_stale: tuple[str, ...] = ()
     """Collections whose acknowledgement was given under the present policy, and is not settled yet."""
+    unheard_of: tuple[str, ...] = ()
+    """Added reasons that neither Neo's repair nor any lost row gives, and so are probably mistyped."""
 
 
 def _named(answers: Answers) -> tuple[str, ...]:
@@ -66,7 +70,9 @@ def _plan(snapshot: Snapshot, change: str | None, named: tuple[str, ...]) -> Pol
         if set(values.texts(ack.get("terminalReasons"))) == set(policy)
         and not any(settlement.acks.get(name) is ack for settlement in settlements(snapshot))
     )
-    return PolicyPlan(change, reasons, policy_after(policy, change, reasons), goes_stale if reasons else ())
+    known = {*DEFAULT_POLICY, *_EMITTED_BY_NEO, *(reason for each in judgements(snapshot) for reason in each.reasons)}
+    unheard_of = tuple(reason for reason in reasons if change == "add" and reason not in known)
+    return PolicyPlan(change, reasons, policy_after(policy, change, reasons), goes_stale if reasons else (), unheard_of)
 
 
 class ChangePolicy(Action[PolicyPlan]):
@@ -104,11 +110,13 @@ class ChangePolicy(Action[PolicyPlan]):
             return plan.after
         if not plan.reasons:
             return [f"The policy already has {listed(_named(answers), 10)}."]
+        typo = f"No lost row has the reason {listed(plan.unheard_of, 10)}, and Neo gives no such reason. Is it a typo?"
         verb = "Call" if plan.change == "add" else "Stop calling"
         stale = Span(f"These acknowledgements will go stale: {listed(plan.goes_stale, 10)}.", Tone.WARNING)
         return [
             Span(f"{verb} {listed(plan.reasons, 10)} terminal: a loss that no retry can cure.", Tone.STRONG),
-            stale if plan.goes_stale else muted("A policy change makes earlier acknowledgements stale; there is none."),
+            stale if plan.goes_stale else muted("No acknowledgement that is in use will go stale."),
+            *([Span(typo, Tone.WARNING)] if plan.unheard_of else []),
             field("Policy after", ", ".join(plan.after) or "empty"),
         ]
 

@@ -20,4 +20,4 @@ def selected_collection(snapshot: Snapshot, selection: Selection) -> str | None:
         return next((name for settlement in settlements(snapshot) for name in settlement.collections), None)
     if len(judged) == 1:
         return judged[0].collection
-    raise NeoTuiError("Select a collection first, on the Overview (1) or under Residue (4).")
+    raise NeoTuiError("Select a collection first, on the Overview or under Residue.")

@@ -14,7 +14,7 @@ from neo_tui.core.errors import NeoTuiError
 from neo_tui.core.field import Answers
 from neo_tui.core.reading import State
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.text import counted
+from neo_tui.core.text import counted, listed
 from neo_tui.core.values import Json
 from neo_tui.core.view.model import Block, Span, Tone
 from neo_tui.core.view.parts import field, muted
@@ -22,10 +22,11 @@ from neo_tui.io import durable
 from neo_tui.io.files import read_bytes
 from neo_tui.topics.history.model import Kind
 from neo_tui.topics.history.source import readable_ledger
-from neo_tui.topics.residue.judgement import settle_obstacles
+from neo_tui.topics.residue.judgement import judge, repair_context, settle_obstacles
 from neo_tui.topics.residue.markers import Marker
 from neo_tui.topics.residue.settlements import SETTLED_FOLDER, settled_name
 from neo_tui.topics.residue.source import MARKER_SOURCES, RESIDUE_SOURCES, is_unknown, judgements, markers, settlements
+from neo_tui.topics.residue.verdict import ESCALATE
 
 _CHANGED = "the marker changed since the plan was made, so it stays. Look at it again"
 
@@ -36,6 +37,8 @@ class Move(NamedTuple):
     marker: Marker
     source: Path
     destination: Path
+    stale: tuple[str, ...] = ()
+    """The collections whose acknowledgement will no longer hold once the marker is back."""
 
 
 def _settled_path(context: Context, target: str, sha256: str) -> Path:
@@ -180,7 +183,9 @@ class Unsettle(_MoveMarker):
         copy = _settled_path(context, settlement.target, settlement.sha256)
         if settlement.marker is None:
             raise NeoTuiError(f"{copy} is gone, or is no longer the marker that was settled")
-        return Move(settlement.marker, copy, Path(place.path))
+        judged = judge(settlement.marker, readable_ledger(snapshot), repair_context(snapshot.settings))
+        stale = tuple(each.collection for each in judged if each.verdict.outcome == ESCALATE)
+        return Move(settlement.marker, copy, Path(place.path), stale)
 
     def _is_undone_already(self, snapshot: Snapshot) -> bool:
         """Whether the marker that was settled last is in its place."""
@@ -191,10 +196,11 @@ class Unsettle(_MoveMarker):
     def describe(self, plan: Move | None, answers: Answers) -> Sequence[Block]:
         if plan is None:
             return ["The marker is already in its place."]
+        stale = f"The loss in {listed(plan.stale, 10)} will escalate, and must be acknowledged again before a settle."
         return [
             Span(f"Put the {plan.marker.target} marker back. It will block the next repair again.", Tone.STRONG),
             *_lines(plan),
-            muted("The acknowledgements stand, and can then be revoked."),
+            Span(stale, Tone.WARNING) if plan.stale else muted("The acknowledgements stand, and can then be revoked."),
         ]
 
 

@@ -59,11 +59,11 @@ class SilenceFinding(Action[SilencePlan]):
     def suggest(self, snapshot: Snapshot, selection: Selection) -> Answers:
         finding = next((each for each in snapshot.findings if each.key == _selected_key(selection)), None)
         if finding is None:
-            raise NeoTuiError("Select a finding first, on the Overview (1).")
+            raise NeoTuiError("Select a finding first, on the Overview.")
         if finding.level is Level.INFO:
             raise NeoTuiError("This is only information, which never counts or rings.")
         if finding.silenced_until is not None:
-            raise NeoTuiError("This is silenced already. History (7) lists the silences.")
+            raise NeoTuiError("This is silenced already. History lists the silences.")
         return {"code": finding.code, "scope": finding.scope}
 
     def plan(self, context: Context, answers: Answers) -> SilencePlan:
@@ -123,7 +123,7 @@ class Unsilence(Action[tuple[Silence, ...]]):
 
     def suggest(self, snapshot: Snapshot, selection: Selection) -> Answers:
         if (silence := silences(snapshot).get(_selected_key(selection) or "")) is None:
-            raise NeoTuiError("Select a silence under History (7), or a finding on the Overview (1).")
+            raise NeoTuiError("Select a silence under History, or a finding on the Overview.")
         return {"code": silence.code, "scope": silence.scope}
 
     def plan(self, context: Context, answers: Answers) -> tuple[Silence, ...]:

@@ -12,7 +12,7 @@ from neo_tui.core.field import Field
 from neo_tui.core.finding import Finding, Level
 from neo_tui.core.report import Answer, Section, report
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import DAY, iso, iso_or_none
+from neo_tui.core.times import iso, iso_or_none, parse_start
 from neo_tui.topics.status.incident_report import incident_report
 from neo_tui.topics.status.views import sources_listing, status_text
 
@@ -120,11 +120,11 @@ def sources(context: Context, snapshot: Snapshot) -> Answer[SourcesJson]:
 @report(
     "report",
     sources=None,
-    fields=[Field("since", kinds.DURATION, "The period whose incidents and actions it lists", DAY)],
+    fields=[Field("since", kinds.TIME, "List the incidents and actions since this time, or this long ago", "24h")],
 )
-def markdown_report(context: Context, snapshot: Snapshot, since: int) -> Answer[ReportJson]:
+def markdown_report(context: Context, snapshot: Snapshot, since: str) -> Answer[ReportJson]:
     """Print a redacted incident report in Markdown."""
-    markdown = incident_report(context, snapshot, max(0, snapshot.now - since))
+    markdown = incident_report(context, snapshot, parse_start(since, snapshot.now))
     return Answer({"markdown": markdown}, list, raw_lines=[markdown])
 
 

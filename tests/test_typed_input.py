@@ -88,3 +88,22 @@ def test_a_reader_that_stops_early_does_not_change_the_exit_code(neo, options):
     os.close(reading_end)
     with open(writing_end, "wb") as closed_pipe:
         assert subprocess.run([*NEO_TUI, "status", *AT_NOON, *options], stdout=closed_pipe).returncode == 2
+
+
+@pytest.mark.parametrize("typed", ["1h", "11:00"])
+def test_in_a_bundle_a_typed_time_counts_from_the_bundles_instant(neo, cli, typed):
+    cli("bundle", "sent.zip", *AT_NOON)
+    assert cli("status", "--from", "sent.zip", "--at", typed, "--json").json["at"] == iso(NOW - HOUR)
+
+
+@pytest.mark.parametrize(("limit", "warning"), [(2, "only the newest 2 of 3 calls"), (3, "")])
+def test_a_csv_that_was_cut_at_its_limit_says_so(neo, cli, limit, warning):
+    neo.calls([NOW - 3, NOW - 2, NOW - 1])
+    said = cli("log", "--csv", "--limit", limit, *AT_NOON).err
+    assert warning in said if warning else said == ""
+
+
+def test_a_csv_of_an_altered_ledger_says_so(neo, cli):
+    act(neo, POLICY, change="add", reason=["document-missing"])
+    neo.ledger_path.write_text(neo.ledger_path.read_text().replace("why", "because"))
+    assert "line 1 was changed" in cli("history", "--csv").err

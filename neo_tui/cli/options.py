@@ -14,12 +14,11 @@ import click
 from neo_tui.catalogue import CATALOGUE
 from neo_tui.cli.fields import Parsed, click_type
 from neo_tui.cli.output import warn
-from neo_tui.config.locate import DEPLOYMENT_FLAG, FROM_FLAG, Configuration, OnAnotherHost
+from neo_tui.config.locate import DEPLOYMENT_FLAG, FROM_FLAG, TYPED_AT, Configuration, OnAnotherHost
 from neo_tui.core import kinds
 from neo_tui.core.context import Progress
 from neo_tui.core.deployment import Deployment
 from neo_tui.core.errors import NoDeployment
-from neo_tui.core.kinds import Kind
 from neo_tui.core.settings import READ_ONLY, Setting
 from neo_tui.core.times import parse_time, use_zone
 from neo_tui.core.view.settings import TIMEZONE
@@ -42,7 +41,6 @@ _NAME_FLAGS = {
     COMPOSE.key: ("PROJECT", "Find the sources in this Docker Compose project's volumes."),
 }
 _FOR_PROGRAMS = ("mcp", "metrics", "notify", "bundle")
-_TIME = Kind("time", lambda given: parse_time(str(given), wall_clock()))
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
 
@@ -128,6 +126,8 @@ def common_options(command: Command) -> Command:
     def with_invocation(as_json: bool, operator: str | None, timezone: str | None, **given: Any) -> int | None:
         flags = {name: given.pop(name) for name in (*_PATH_FLAGS, *_NAME_FLAGS, "config", "at")}
         flags |= {setting.key: given.pop(name) for name, setting in SETTING_FLAGS.items()}
+        if flags["at"] is not None:
+            flags |= {TYPED_AT: flags["at"], "at": parse_time(flags["at"], wall_clock())}
         try:
             return command(Invocation(flags | {TIMEZONE.key: timezone}, as_json, operator), **given)
         except OnAnotherHost as elsewhere:
@@ -143,7 +143,7 @@ def common_options(command: Command) -> Command:
             "--config", type=click_type(kinds.PATH), help="A TOML file. Default: $XDG_CONFIG_HOME/neo-tui/config.toml."
         ),
         early("--timezone", type=click_type(TIMEZONE.kind), help=f"{TIMEZONE.help}."),
-        click.option("--at", type=Parsed(_TIME), help="As of an ISO time, or a time ago such as 2h. Actions are off."),
+        click.option("--at", type=Parsed(kinds.TIME), help="As of a time, or a time ago such as 2h. Actions are off."),
         *(_setting_option(name, setting) for name, setting in SETTING_FLAGS.items()),
         click.option("--operator", help="Who acts. Default: NEO_TUI_OPERATOR, SUDO_USER, then the login name."),
         early("--json", "as_json", is_flag=True, help="Print the result as one JSON document."),

@@ -8,7 +8,7 @@ import click
 from neo_tui.catalogue import CATALOGUE
 from neo_tui.cli.fields import click_parameter
 from neo_tui.cli.options import Invocation, common_options
-from neo_tui.cli.output import emit
+from neo_tui.cli.output import emit, warn
 from neo_tui.core.report import Answer, Report, summary_of
 from neo_tui.core.values import Json
 from neo_tui.services.reports import answer_report
@@ -19,6 +19,9 @@ def print_answer(answer: Answer[Json], as_json: bool) -> int:
     lines = answer.json_lines if as_json else answer.raw_lines
     if lines is None:
         emit(as_json, answer.document, answer.blocks)
+    else:  # such lines have no place for what they lack
+        for problem in answer.problems:
+            warn(problem)
     for line in lines or ():
         click.echo(line)
     return answer.exit_code

@@ -12,17 +12,19 @@ from neo_tui.core.errors import NeoTuiError, Unreadable, UsageError, cause_of
 from neo_tui.core.neo import CALL_LOG
 from neo_tui.core.settings import READ_ONLY, Settings
 from neo_tui.core.text import clean, shorten
-from neo_tui.core.times import zoned
+from neo_tui.core.times import parse_time, zoned
 from neo_tui.io.container import open_container
 from neo_tui.topics.bundle.manifest import travels
 from neo_tui.topics.bundle.reading import OpenBundle, read_manifest
 
 
-def open_bundle(path: Path, viewer: Deployment) -> Deployment:
+def open_bundle(path: Path, viewer: Deployment, typed_at: str | None = None) -> Deployment:
     """`viewer` carries the flags and settings of whoever opens it."""
     try:
         with open_container(path) as container:
             manifest = read_manifest(container)
+            if typed_at is not None:
+                viewer = replace(viewer, at=parse_time(typed_at, manifest.at))
             if viewer.at is not None and viewer.at > manifest.at:
                 raise UsageError(f"the bundle ends at {zoned(manifest.at)}, which is before --at")
             settings = _settings(manifest.settings, viewer.settings)

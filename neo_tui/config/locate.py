@@ -21,8 +21,19 @@ if TYPE_CHECKING:
 
 DEMO_LABEL_FILE = "neo-tui-demo"
 DEPLOYMENT_FLAG, FROM_FLAG = "deployment", "from"
+TYPED_AT = "typed_at"
+"""Among the flags: `--at` as it was typed. In a bundle, `2h` counts back from the bundle's own instant."""
 
-__all__ = ["DATA_FOLDER", "DEMO_LABEL_FILE", "DEPLOYMENT_FLAG", "FROM_FLAG", "Configuration", "OnAnotherHost", "locate"]
+__all__ = [
+    "DATA_FOLDER",
+    "DEMO_LABEL_FILE",
+    "DEPLOYMENT_FLAG",
+    "FROM_FLAG",
+    "TYPED_AT",
+    "Configuration",
+    "OnAnotherHost",
+    "locate",
+]
 
 _CHOOSING_FLAGS = (ROOT_KEY, COMPOSE.key, DEPLOYMENT_FLAG, FROM_FLAG)
 _RANKS = {FLAG: 0, ENVIRONMENT: 1, CONFIG_FILE: 2}
@@ -84,7 +95,8 @@ class Configuration:
 
         if named := [place.flag for place in CATALOGUE.places if self._flags.get(place.name) is not None]:
             raise UsageError(f"a bundle has sources of its own, so {named[0]} cannot go with --from")
-        return open_bundle(path, self._deployment(None, {}))
+        typed_at = self._flags.get(TYPED_AT)
+        return open_bundle(path, self._deployment(None, {}), None if typed_at is None else str(typed_at))
 
     def _by_name(self, name: str) -> Deployment:
         """Paths in the environment or at the top of the config file would make every name mean the same files."""

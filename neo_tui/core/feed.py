@@ -65,6 +65,15 @@ class Feed(Protocol):
     async def plan(self, action: Action[Any], answers: Answers) -> Any: ...
 
     async def act(
-        self, action: Action[Any], plan: Any, answers: Answers, on_progress: Progress, stop: threading.Event
+        self,
+        action: Action[Any],
+        plan: Any,
+        answers: Answers,
+        on_progress: Progress,
+        stop: threading.Event,
+        on_wait: Callable[[str], None] | None = None,
     ) -> Outcome:
-        """Apply a plan. Setting `stop` ends it at the next safe point, and the outcome says so."""
+        """Apply a plan. Setting `stop` ends it at the next safe point, and the outcome says so.
+
+        While it waits for a lock, `on_wait` is told who holds that, on the event loop.
+        """

@@ -73,6 +73,9 @@ class Source(Generic[Value]):
     """For a source that a setting can switch off."""
     why_expected: Callable[["Snapshot"], str | None] | None = None
     """What proves that it should exist. Missing without such proof, it is only not seen."""
+    why_gone: Callable[["Snapshot", Value], str | None] | None = None
+    """Under rewind: why its records of that time are no longer there, given the past and the value as it was read.
+    It is then not seen, and no rule judges it."""
     only_explains: str | None = None
     """For a costly source that shows nothing wrong by itself: the code of the finding whose advice it improves."""
     is_ours: bool = False

@@ -87,12 +87,27 @@ class LiveFeed:
         return await self._in_a_thread(lambda job: action.plan(job, answers), None, threading.Event())
 
     async def act(
-        self, action: "Action[Any]", plan: Any, answers: "Answers", on_progress: Progress, stop: threading.Event
+        self,
+        action: "Action[Any]",
+        plan: Any,
+        answers: "Answers",
+        on_progress: Progress,
+        stop: threading.Event,
+        on_wait: Callable[[str], None] | None = None,
     ) -> "Outcome":
+        import asyncio
+
         from neo_tui.services.actions import run_action
 
+        loop = asyncio.get_running_loop()
+
+        def announce(holder: str) -> None:
+            if on_wait:
+                with contextlib.suppress(RuntimeError):  # the app has ended
+                    loop.call_soon_threadsafe(on_wait, holder)
+
         def act(job: Job) -> "Outcome":
-            return run_action(job, action, plan, answers)
+            return run_action(job, action, plan, answers, announce)
 
         try:
             return await self._in_a_thread(act, on_progress, stop, must_end=True)

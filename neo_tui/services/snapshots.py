@@ -34,7 +34,17 @@ def assemble(settings: Settings, moment: Moment, readings: Readings, memo: Memo)
     """The diagnosed snapshot of these readings, without the records that are dated after the moment."""
     visible = {source: _as_of(source, reading, moment, memo) for source, reading in readings.items()}
     snapshot = Snapshot(moment.now, settings, visible, moment.is_past, memo=memo)
+    if moment.is_past:
+        still_there = {source: _unless_gone(source, reading, snapshot) for source, reading in readings.items()}
+        snapshot = replace(snapshot, readings=still_there)
     return diagnose(snapshot, CATALOGUE.rules, CATALOGUE.reviews)
+
+
+def _unless_gone(source: Source[Any], read: Reading[Any], past: Snapshot) -> Reading[Any]:
+    """What is left of a pruned time would mislead the rules: an unfinished call alone looks like a stall."""
+    if source.why_gone and read.value is not None and (why := source.why_gone(past, read.value)):
+        return Reading(read.name, State.OFF, detail=why)
+    return past[source]
 
 
 def _as_of(source: Source[Any], reading: Reading[Any], moment: Moment, memo: Memo) -> Reading[Any]:

@@ -166,8 +166,9 @@ def _listings(snapshot: Snapshot, limit: int) -> list[Block]:
 def calls(context: Context, snapshot: Snapshot) -> Answer[CallsJson]:
     """Show Memory Core's unfinished calls, its slow calls, and each tool's metrics."""
     pruned = pruned_note(snapshot, snapshot.now - snapshot.settings[WINDOW], snapshot.now)
+    problems = [pruned] if pruned and snapshot.has(CALLS) else []  # at a pruned time, the source says so itself
     limit = snapshot.settings[CALL_LIMIT]
-    return Answer(calls_document(snapshot), lambda: _listings(snapshot, limit), problems=[pruned] if pruned else ())
+    return Answer(calls_document(snapshot), lambda: _listings(snapshot, limit), problems=problems)
 
 
 SECTION = Section("Calls", lambda context, snapshot, since: _listings(snapshot, SECTION_ROWS), rank=10)

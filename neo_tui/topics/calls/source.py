@@ -12,6 +12,7 @@ from neo_tui.topics.calls.model import CallLog
 from neo_tui.topics.calls.queries import MOST_MISDATED, Edges
 from neo_tui.topics.calls.settings import TELEMETRY_ENABLED, WINDOW
 from neo_tui.topics.databases import GRAPH_DB
+from neo_tui.topics.storage.pruned import pruned_note
 
 
 class CallsReader(Reader[CallLog]):
@@ -46,6 +47,9 @@ class CallsReader(Reader[CallLog]):
         detail = f"{counted(log.total_calls, 'call')} in {roughly(self._settings[WINDOW])}"
         if not log.records_starts:
             detail += "; starts are not recorded by this version"
+        is_past = self._moment is not None and self._moment.is_past
+        if begins_later := is_past and log.last_started_at is None and edges.last_ahead is not None:
+            detail = "not on record, since the oldest call is from a later time"
         rows = counted(edges.misdated, "row") + (" or more" if edges.misdated == MOST_MISDATED else "")
         return Found(
             log,
@@ -55,7 +59,8 @@ class CallsReader(Reader[CallLog]):
             doubt="its newest rows have timestamps that are not in epoch milliseconds"
             if edges.newest_are_misdated
             else "",
-            ahead_at=None if self._moment and self._moment.is_past else edges.last_ahead,
+            ahead_at=None if is_past else edges.last_ahead,
+            is_recorded=not begins_later,
         )
 
 
@@ -70,4 +75,5 @@ CALLS: Source[CallLog] = Source(
     newest=lambda log: log.last_started_at,
     why_off=lambda settings: None if settings[TELEMETRY_ENABLED] else "tool telemetry is disabled",
     why_expected=lambda snapshot: "every deployment has it",
+    why_gone=lambda past, log: pruned_note(past, past.now, past.now),
 )

@@ -67,7 +67,8 @@ def history(
 
     if (ledger := snapshot[LEDGER].value) is None:
         unknown: HistoryJson = {"entries": None, "verified": None, "head": None}
-        return Answer(unknown, lambda: [history_listing(snapshot)], 1, raw_lines=() if csv else None)
+        why = snapshot[LEDGER].problem_lines
+        return Answer(unknown, lambda: [history_listing(snapshot)], 1, why if csv else (), () if csv else None)
     chain, entries = ledger.chain, list(filter(is_wanted, ledger.entries))
     lacks_head = head is not None and not (chain and any(each.startswith(head) for each in chain.hashes))
     problems = [f"ledger: it does not hold the head {head}, so it was rewritten or cut short"] if lacks_head else []
@@ -77,7 +78,7 @@ def history(
         {"entries": list(map(whole, entries)), "verified": verified, "head": chain.head if chain else None},
         lambda: _verdict(snapshot, chain, problems) if verifies else [history_listing(snapshot, is_wanted)],
         1 if verifies and verified is False else 0,
-        problems,
+        [*problems, *snapshot[LEDGER].problem_lines] if csv else problems,
         _csv_lines(entries) if csv else None,
     )
 

@@ -20,7 +20,7 @@ from neo_tui.topics.logs.hung_call import probable_hung_call
 from neo_tui.topics.rem.runs_source import RUNS
 from neo_tui.topics.services.model import MEMORY_CORE
 from neo_tui.topics.services.restarts import RESTART_SOURCES, Restart, restarts
-from neo_tui.topics.storage.pruned import pruned_note, pruned_stretches
+from neo_tui.topics.storage.pruned import pruned_note, pruned_runs_note, pruned_stretches
 from neo_tui.topics.storage.pruned_source import PRUNED
 
 UNREADABLE = (Missing, Unreadable, OSError)
@@ -96,6 +96,9 @@ def read_incidents(context: Context, start: int, snapshot: Snapshot | None = Non
     evidence = [reading for source, reading in snapshot.readings.items() if source in RESTART_SOURCES]
     for reading in evidence:
         problems += reading.problem_lines if reading.state is State.UNREADABLE else []
+    cycles = snapshot[RUNS].value
+    if cycles and start < cycles[-1].began_at and (pruned := pruned_runs_note(context.latest(PRUNED), start)):
+        problems.append(pruned)
     known = restarts(snapshot)
     found = [*cycle_incidents(snapshot[RUNS].value or ())]
     cut_off: dict[Restart, list[Call]] = {}

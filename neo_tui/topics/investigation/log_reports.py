@@ -87,11 +87,13 @@ def _followed(context: Context, table: CallTable, wanted: CallFilter, limit: int
             yield from tail.advance(open_table(context))
 
 
-def _stream(calls: Iterable[Call], callers: Callers, *, as_csv: bool) -> Answer[LogJson]:
+def _stream(calls: Iterable[Call], callers: Callers, problems: Sequence[str], *, as_csv: bool) -> Answer[LogJson]:
     """Lines that are printed as they come, so that neither a tail nor a large export is held in memory."""
     text = _csv_lines(calls, callers) if as_csv else (clean(call_line(call, callers)) for call in calls)
     documents = (json.dumps(call_document(call, callers)) for call in calls)
-    return Answer({"total": None, "calls": []}, list, raw_lines=text, json_lines=text if as_csv else documents)
+    return Answer(
+        {"total": None, "calls": []}, list, problems=problems, raw_lines=text, json_lines=text if as_csv else documents
+    )
 
 
 @report(
@@ -137,10 +139,14 @@ def log(
     wanted = CallFilter(
         start, context.moment.horizon + 1 if until is None else end + 1, tool, slower_than, failed, unfinished
     )
-    if follow:
-        return _stream(_followed(context, open_table(context), wanted, limit), labels, as_csv=csv)
-    if csv:
-        return _stream(islice(open_table(context).walk(wanted, batch=limit), limit), labels, as_csv=True)
+    if follow or csv:
+        table = open_table(context)
+        problems = blind_spots(context, table, wanted)
+        if follow:
+            return _stream(_followed(context, table, wanted, limit), labels, problems, as_csv=csv)
+        if (total := table.count(wanted)) > limit:
+            problems.append(f"this has only the newest {limit:,} of {total:,} calls; --limit {total} gives them all")
+        return _stream(islice(table.walk(wanted, batch=limit), limit), labels, problems, as_csv=True)
     try:
         table = open_table(context)
         calls = table.page(wanted, limit)

@@ -6,7 +6,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from neo_tui.core.times import DAY, HOUR, MINUTE
-from neo_tui.topics.calls.model import percentile
+from neo_tui.topics.calls.model import percentile as percentile
 
 MOST_BUCKETS = 750
 

@@ -36,6 +36,7 @@ from neo_tui.topics.rem.session_views import edges_line
 from neo_tui.topics.rem.settings import OVERFLOW_THRESHOLD, RECENT_LIMIT
 from neo_tui.topics.rem.story import sessions_matching, story_of, why_no_story
 from neo_tui.topics.rem.summaries import bare_session_id
+from neo_tui.topics.storage.pruned_source import PRUNED
 from neo_tui.topics.tasks.lease import LEASE_SOURCES
 from neo_tui.topics.tasks.model import Lease
 from neo_tui.topics.tasks.source import LEASE, TASKS
@@ -197,7 +198,7 @@ def _with_evidence_on_the_lease(context: Context, snapshot: Snapshot) -> Snapsho
 @report(
     "rem",
     tool="get_rem_pipeline_state",
-    sources=[SUMMARIES, GRAPH, HANDOFF, RUNS, ACTIVE_CALL, TASKS, LEASE],
+    sources=[SUMMARIES, GRAPH, HANDOFF, RUNS, ACTIVE_CALL, TASKS, LEASE, PRUNED],
     fields=[
         Field(
             "session",

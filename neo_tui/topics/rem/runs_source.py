@@ -20,7 +20,8 @@ from neo_tui.io.reader import FileReader, Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.rem.chroma_source import SUMMARIES
 from neo_tui.topics.rem.cycles import ActiveCall, Cycle, cycles_as_of, last_attempt, parse_active_call, parse_cycle
-from neo_tui.topics.rem.settings import CADENCE, OVERFLOW_THRESHOLD
+from neo_tui.topics.rem.settings import CADENCE, OVERFLOW_THRESHOLD, RETENTION_LIMIT
+from neo_tui.topics.storage.pruned import pruned_runs_note
 from neo_tui.topics.tasks.model import REM_TASK
 from neo_tui.topics.tasks.source import TASKS
 
@@ -146,6 +147,16 @@ def _proof_of_cycles(snapshot: Snapshot) -> str | None:
     return "Chroma holds summaries that REM has digested" if summaries and summaries.digested else None
 
 
+def _why_gone(past: Snapshot, kept: Cycles) -> str | None:
+    """Having no run of that time means that there was none only if none has been removed."""
+    if not kept or kept[-1].completed_at <= past.now:
+        return None
+    if pruned := pruned_runs_note(past):
+        return pruned
+    limit = past.settings[RETENTION_LIMIT]
+    return f"Neo keeps only its newest {limit:,} runs, which ended later" if 0 < limit <= len(kept) else None
+
+
 RUNS: Source[Cycles] = Source(
     "runs",
     "One file for each REM cycle, newest first",
@@ -154,6 +165,7 @@ RUNS: Source[Cycles] = Source(
     as_of=cycles_as_of,
     newest=lambda cycles: cycles[0].completed_at if cycles else None,
     why_expected=_proof_of_cycles,
+    why_gone=_why_gone,
 )
 
 

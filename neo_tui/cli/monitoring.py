@@ -18,6 +18,9 @@ from neo_tui.core.settings import Setting
 from neo_tui.core.view.settings import ASCII, THEME
 from neo_tui.topics.investigation.settings import SHOW_CALLERS
 
+# How long an exit on a signal waits. The monitor leaves nothing behind, but the demo has a folder to remove.
+_MONITOR_CLEANUP_SECONDS, _DEMO_CLEANUP_SECONDS = 0.6, 20
+
 _theme_option = click.option("--theme", type=click.Choice(["dark", "light"]), help="Default: dark.")
 _ascii_option = click.option("--ascii", "ascii_only", is_flag=True, default=None, help="Draw with ASCII alone.")
 _callers_option = click.option("--callers", is_flag=True, default=None, help="Show callers' names.")
@@ -32,10 +35,10 @@ def open_monitor(invocation: Invocation, deployment: Deployment) -> int:
     """Run the monitor until the operator quits, and return its exit code."""
     _require_terminal()
     with ExitStack() as cleanup:
-        return _run_monitor(deployment, invocation.operator, cleanup)
+        return _run_monitor(deployment, invocation.operator, cleanup, _MONITOR_CLEANUP_SECONDS)
 
 
-def _run_monitor(deployment: Deployment, operator: str, cleanup: ExitStack) -> int:
+def _run_monitor(deployment: Deployment, operator: str, cleanup: ExitStack, cleanup_seconds: float) -> int:
     # Start-up makes objects that live for ever, so collecting among them is time lost, now and later.
     gc.disable()
     from neo_tui.services.feed import LiveFeed
@@ -55,7 +58,7 @@ def _run_monitor(deployment: Deployment, operator: str, cleanup: ExitStack) -> i
     finally:
         gc.freeze()
         gc.enable()
-    return run_in_terminal(app, cleanup.close)
+    return run_in_terminal(app, cleanup.close, cleanup_seconds)
 
 
 @click.command()
@@ -110,7 +113,8 @@ def demo(
         simulation.start()
         cleanup.callback(simulation.stop)
         flags = invocation.flags | {THEME.key: theme, ASCII.key: ascii_only, SHOW_CALLERS.key: callers}
-        return _run_monitor(simulation.deployment(flags, os.environ), invocation.operator, cleanup)
+        deployment = simulation.deployment(flags, os.environ)
+        return _run_monitor(deployment, invocation.operator, cleanup, _DEMO_CLEANUP_SECONDS)
 
 
 COMMANDS = (watch, demo)

@@ -21,9 +21,10 @@ _LEAVE_SCREEN = b"\x1b[?1000l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[<u
 class _ExitGuard:
     """Ends the process on a signal or a hangup, even if the app is stuck, and leaves the terminal usable."""
 
-    def __init__(self, app: MonitorApp, cleanup: Callable[[], None]) -> None:
+    def __init__(self, app: MonitorApp, cleanup: Callable[[], None], cleanup_seconds: float) -> None:
         self._app = app
-        self._cleanup = cleanup
+        self._cleanup, self._cleanup_seconds = cleanup, cleanup_seconds
+        self._cleaning = threading.Lock()
         self._terminal_modes = termios.tcgetattr(sys.stdin)
 
     def on_signal(self, number: int, frame: FrameType | None = None) -> None:
@@ -40,6 +41,11 @@ class _ExitGuard:
         if not any(events & select.POLLNVAL for _, events in poller.poll()):  # macOS cannot poll a terminal
             self.on_signal(signal.SIGHUP)
 
+    def clean_up(self) -> None:
+        """One thread at a time, so that a forced exit waits for a clean-up that is under way."""
+        with self._cleaning:
+            self._cleanup()
+
     def _ask_to_exit(self, code: int) -> None:
         with contextlib.suppress(RuntimeError):  # it has not started, or has already ended
             self._app.call_from_thread(self._app.exit, return_code=code)
@@ -49,9 +55,9 @@ class _ExitGuard:
             termios.tcsetattr(sys.stdin, termios.TCSANOW, self._terminal_modes)
             # A descriptor of its own: making the shared one non-blocking would change it for the shell too.
             os.write(os.open(os.ttyname(2), os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY), _LEAVE_SCREEN)
-        tidying = threading.Thread(target=self._cleanup, daemon=True)
+        tidying = threading.Thread(target=self.clean_up, daemon=True)
         tidying.start()
-        tidying.join(_DEADLINE_SECONDS / 2)
+        tidying.join(self._cleanup_seconds)
         os._exit(code)
 
 
@@ -67,9 +73,9 @@ def _suspend_between_reads(app: MonitorApp) -> None:
     signal.signal(signal.SIGTSTP, on_suspend)
 
 
-def run_in_terminal(app: MonitorApp, cleanup: Callable[[], None]) -> int:
-    """The exit code. `cleanup` is for a forced exit, which unwinds nothing."""
-    guard = _ExitGuard(app, cleanup)
+def run_in_terminal(app: MonitorApp, cleanup: Callable[[], None], cleanup_seconds: float) -> int:
+    """Run the app and then `cleanup`, and return the exit code. A forced exit waits `cleanup_seconds` for `cleanup`."""
+    guard = _ExitGuard(app, cleanup, cleanup_seconds)
     for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
         signal.signal(number, guard.on_signal)
     threading.Thread(target=guard.watch_for_hangup, name="hangup", daemon=True).start()
@@ -77,6 +83,7 @@ def run_in_terminal(app: MonitorApp, cleanup: Callable[[], None]) -> int:
     app.call_later(_suspend_between_reads, app)
     app.call_later(app.call_after_refresh, app.feed.start)
     app.run()
+    guard.clean_up()
     if app.crash:
         print(crash_report(app.crash, os.environ), file=sys.stderr)
     return app.return_code or 0

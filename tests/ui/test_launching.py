@@ -9,7 +9,7 @@ from tests.support.tools import REPOSITORY
 def zoo_that_launches(*command):
     code = (
         "import sys\nfrom neo_tui.ui.terminal import run_in_terminal\nfrom tests.ui.zoo import Zoo\n"
-        f"zoo = Zoo()\nzoo.launches = {command}\nsys.exit(run_in_terminal(zoo.app(), lambda: None))"
+        f"zoo = Zoo()\nzoo.launches = {command}\nsys.exit(run_in_terminal(zoo.app(), lambda: None, 1))"
     )
     terminal = Terminal([sys.executable, "-c", code], cwd=REPOSITORY)
     terminal.wait_for("Findings")

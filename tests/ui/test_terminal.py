@@ -16,7 +16,7 @@ from neo_tui.io.clock import wall_clock
 from neo_tui.io.journal import open_journal
 from tests.support.neo import lost
 from tests.support.terminal import Terminal
-from tests.support.tools import NEO_TUI, eventually
+from tests.support.tools import NEO_TUI, REPOSITORY, eventually
 
 READY = "q Quit"
 
@@ -219,6 +219,27 @@ def test_the_demo_ignores_the_real_deployment_and_cleans_up_after_a_hangup(neo, 
         terminal.hang_up()
         terminal.process.wait(30)
     assert eventually(lambda: os.listdir(scratch) == [])
+
+
+_SLOW_TO_CLEAN_UP = """
+import contextlib, os, sys, time
+from neo_tui.ui.terminal import run_in_terminal
+from tests.ui.zoo import Zoo
+
+with contextlib.ExitStack() as cleanup:
+    cleanup.callback(os.rmdir, sys.argv[1])
+    cleanup.callback(time.sleep, 2.5)
+    run_in_terminal(Zoo().app(), cleanup.close, 60)
+"""
+
+
+def test_a_forced_exit_waits_for_a_clean_up_that_is_under_way(tmp_path):
+    (folder := tmp_path / "scratch").mkdir()
+    with Terminal([sys.executable, "-c", _SLOW_TO_CLEAN_UP, str(folder)], cwd=REPOSITORY) as terminal:
+        terminal.wait_for("Findings")
+        terminal.process.terminate()
+        terminal.wait_for_exit()
+    assert not folder.exists()
 
 
 @pytest.mark.parametrize(("answer", "left"), [("\n", 2), ("y\n", 1)])

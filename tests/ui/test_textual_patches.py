@@ -111,7 +111,7 @@ from neo_tui.ui.terminal import run_in_terminal
 from tests.ui.zoo import Zoo
 timeouts, wait = [], select.select
 select.select = lambda *arguments: (timeouts.append(arguments[3]), wait(*arguments))[1]
-run_in_terminal(Zoo().app(), lambda: None)
+run_in_terminal(Zoo().app(), lambda: None, 1)
 print("first timeout", timeouts[0])
 """
     with Terminal([sys.executable, "-c", code], cwd=REPOSITORY) as terminal:

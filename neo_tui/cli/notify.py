@@ -1,5 +1,6 @@
 """The `notify` command: a service, or one look from cron."""
 
+import re
 import signal
 import threading
 from collections.abc import Sequence
@@ -17,6 +18,10 @@ from neo_tui.topics.notifications.settings import INTERVAL, URLS
 if TYPE_CHECKING:
     from neo_tui.services.notifier import Round
     from neo_tui.topics.notifications.recipient import Recipient
+
+# Apprise's own tools take commas too. Left in, one would send the second URL's token to the first URL's server.
+_BETWEEN_URLS = r"\s+|,(?=[\"']?[A-Za-z][A-Za-z0-9]*://)"
+_AROUND_A_URL = "\"',"  # `docker run --env-file` keeps the quotes
 
 
 @click.command()
@@ -50,7 +55,8 @@ def notify(invocation: Invocation, urls: tuple[str, ...], once: bool, test: bool
 def _recipients(given: Sequence[str]) -> "list[Recipient]":
     from neo_tui.topics.notifications.recipient import Recipient
 
-    if not (urls := dict.fromkeys(url for text in given for url in text.split())):
+    words = (word for text in given for word in re.split(_BETWEEN_URLS, text))
+    if not (urls := dict.fromkeys(filter(None, (word.strip(_AROUND_A_URL) for word in words)))):
         raise UsageError(f"name an Apprise URL, or set {URLS.key} in the config file, or {URLS.variable}")
     return [Recipient(url, number) for number, url in enumerate(urls, 1)]
 

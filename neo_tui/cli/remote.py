@@ -81,5 +81,6 @@ def run_on_host(member: Member, settings: Settings, context: click.Context) -> i
 
 def fetch_bundle(member: Member, settings: Settings, options: Sequence[str], target: IO[bytes]) -> None:
     """Have the host write a bundle to its output, so that nothing is left on it."""
-    if _run(member, settings, member.words(["bundle", "-"], options), partial(_copy, target)):
-        raise NeoTuiError(f"{member.ssh} made no bundle; the first release of neo-tui cannot")
+    if exit_code := _run(member, settings, member.words(["bundle", "-"], options), partial(_copy, target)):
+        hint = "; the first release of neo-tui cannot" if exit_code == click.UsageError.exit_code else ""
+        raise NeoTuiError(f"{member.ssh} made no bundle{hint}")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from neo_tui.core.reading import Reading
     from neo_tui.core.source import Moment, Source
 
+OPERATOR_VARIABLE = "NEO_TUI_OPERATOR"
 NAME_VARIABLE = "NEO_TUI_NAME"
 
 

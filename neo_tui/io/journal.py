@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from neo_tui.core.deployment import OPERATOR_VARIABLE
 from neo_tui.core.errors import NeoTuiError, Unreadable
 from neo_tui.core.ledger import CHAIN_VERSION, HEAD_FILE, LEDGER_FILE, LEDGER_VERSION, chained, stated_hash
 from neo_tui.core.text import MIB, byte_size
@@ -28,7 +29,7 @@ OnWait = Callable[[str], None]
 
 
 def operator_name(flag: str | None, environ: Mapping[str, str]) -> str:
-    for name in (flag, environ.get("NEO_TUI_OPERATOR"), environ.get("SUDO_USER")):
+    for name in (flag, environ.get(OPERATOR_VARIABLE), environ.get("SUDO_USER")):
         if name and name.strip():
             return name.strip()
     try:

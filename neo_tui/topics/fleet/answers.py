@@ -52,7 +52,9 @@ def _cause(output: str, exit_code: int | None) -> str:
     own = [line.removeprefix("neo-tui: ") for line in lines if line.startswith(("neo-tui: ", "neo-tui crashed"))]
     if not lines:
         return "the connection was closed" if exit_code is None else f"it printed nothing, and exited with {exit_code}"
-    said = _text((own or lines)[-1]).partition(". Looked for")[0]
+    if looked := re.search(r"No deployment here\. Looked for .*\n +(.+)", output[-20 * LONGEST_TEXT :]):
+        return _text(f"No deployment here: looked in {looked[1]}")
+    said = _text((own or lines)[-1])
     if exit_code == NOT_FOUND:
         return f"neo-tui was not found there; give its whole path as `command` ({said})"
     # ssh names the cause last, which is where a narrow row is cut.

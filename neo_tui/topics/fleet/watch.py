@@ -1,11 +1,12 @@
 """Keeps asking every named deployment for its status."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from neo_tui.core.deployment import NAME_VARIABLE, Member
+from neo_tui.core.deployment import NAME_VARIABLE, OPERATOR_VARIABLE, Member
 from neo_tui.core.errors import Unreadable
 from neo_tui.core.settings import Setting, Settings
 from neo_tui.core.text import clean
@@ -20,12 +21,14 @@ _MOST_ROUNDS = 20
 
 
 def as_the_operator_likes(member: Member, words: Sequence[str], settings: Settings) -> list[str]:
-    """The command, with our name for the deployment and our settings for the screen.
+    """The command, with our name for the deployment, our settings for the screen, and the operator's name if it is set.
 
     They go as variables: a version that does not know one ignores it, where it would refuse a flag.
     """
     looks: list[Setting[Any]] = [THEME, ASCII, TIMEZONE]
     given = [f"{each.variable}={each.kind.show(settings[each])}" for each in looks if each.key in settings.given]
+    if operator := os.environ.get(OPERATOR_VARIABLE):  # a host's login is often shared
+        given.append(f"{OPERATOR_VARIABLE}={clean(operator)}")
     return ["env", f"{NAME_VARIABLE}={clean(member.name)}", *given, *words]
 
 

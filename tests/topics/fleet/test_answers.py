@@ -57,7 +57,7 @@ def test_control_characters_do_not_survive():
         ("", None, "the connection was closed"),
         ("", 1, "it printed nothing, and exited with 1"),
         ("neo-tui: 1: neo-tui: not found\n", 127, "give its whole path as `command`"),
-        ("neo-tui: No deployment here. Looked for sqlite/ in:\n  /srv\n  neo-tui demo\n", 3, "^No deployment here$"),
+        ("neo-tui: No deployment here. Looked for sqlite/ in:\n  /srv\n  neo-tui demo\n", 3, "here: looked in /srv$"),
         ("Usage: neo-tui status\n\nError: No such option '--compose'.\n", 3, "No such option '--compose'"),
         ('{"level": "ok", "findi', None, "cannot be read"),
         ('{"level": "ok"}', 0, "not a status"),

@@ -122,6 +122,23 @@ def test_the_host_gets_the_command_then_its_places_then_the_rest(cli, tmp_path):
     assert result.out.splitlines() == ["calls", "--root=-/a b", "--limit", "3"]
 
 
+def test_the_host_is_told_who_acts(cli, tmp_path, monkeypatch):
+    script(tmp_path / "bin/ssh", 'for last; do :; done; exec env -u NEO_TUI_OPERATOR sh -c "$last"')
+    write_config({"prod": {"ssh": "db-1", "command": script(tmp_path / "who", 'echo "$NEO_TUI_OPERATOR"')}})
+    monkeypatch.setenv("NEO_TUI_OPERATOR", "on call; $HOME")
+    assert cli("history", "--deployment", "prod").out == "on call; $HOME\n"
+
+
+@pytest.mark.parametrize(("exit_code", "blames_the_release"), [(2, True), (1, False)])
+def test_a_missing_bundle_is_put_down_to_the_release_only_if_the_command_is_unknown(
+    cli, tmp_path, exit_code, blames_the_release
+):
+    write_config({"prod": {"ssh": "db-1", "command": script(tmp_path / "failing", f"exit {exit_code}")}})
+    said = cli("bundle", tmp_path / "out.zip", "--deployment", "prod").err
+    assert "db-1 made no bundle" in said
+    assert ("first release" in said) == blames_the_release
+
+
 def test_what_a_host_prints_cannot_command_the_terminal(cli, tmp_path):
     write_config(
         {"prod": {"ssh": "db-1", "command": script(tmp_path / "loud", r"printf '\033[2J\n'; printf '\007' >&2")}}

@@ -169,6 +169,14 @@ def test_a_test_message_needs_no_deployment_and_leaves_no_state(cli, hook, monke
     assert list(tmp_path.rglob("notify")) == []
 
 
+@pytest.mark.parametrize("form", ["{} {}", "{},{}", "{}, {}", '"{} {}"', "'{}','{}'"])
+def test_urls_are_told_apart_as_people_list_them(cli, hook, monkeypatch, form):
+    with serving_webhook() as other:
+        monkeypatch.setenv("NEO_TUI_NOTIFY_URLS", form.format(hook.url, other.url))
+        assert cli("notify", "--test").code == 0
+    assert headings(hook) == headings(other) == ["Test"]
+
+
 def test_damaged_state_sends_afresh_and_newer_state_is_left_alone(blocked, cli, hook):
     cli("notify", hook.url, "--once")
     (state,) = (blocked.state / "notify").iterdir()

@@ -1,19 +1,21 @@
 """The app: it takes snapshots from the feed, and decides what each key means here and now."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
+from textual.screen import ModalScreen
 from textual.widget import AwaitMount
 
 from neo_tui.core.action import CANCELLED, FINISHED, Action, Outcome
 from neo_tui.core.feed import Feed
 from neo_tui.core.rule import Rule
 from neo_tui.core.screen import Screen
+from neo_tui.core.text import capitalised
 from neo_tui.core.times import MINUTE
 from neo_tui.core.view.ascii import wants_ascii
 from neo_tui.core.view.settings import ASCII, THEME
@@ -23,7 +25,7 @@ from neo_tui.ui.help import HELP_TITLE, help_page
 from neo_tui.ui.main_screen import MainScreen
 from neo_tui.ui.menu import Menu
 from neo_tui.ui.navigator import Navigator
-from neo_tui.ui.notices import in_words, notify, sentence
+from neo_tui.ui.notices import in_words, notify
 from neo_tui.ui.textual_patches import PatchedApp, in_one_frame
 from neo_tui.ui.theme import THEMES, AsciiFilter, style_sheets
 from neo_tui.ui.widgets.header import Moment
@@ -178,6 +180,16 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
             if not moves_in_pane:
                 self._draw()
 
+    # Dialogs
+
+    @property
+    def _cancel_key(self) -> str:
+        return self.menu.label_of("dialog_cancel")
+
+    async def _push_dialog(self, dialog: ModalScreen[Any], on_close: Callable[[Any], Any]) -> None:
+        self.set_keymap({id: ",".join(command.keys) for id, command in self.menu.in_dialogs.items()})
+        await self.push_screen(dialog, on_close)
+
     # Acting
 
     async def action_act(self, name: str) -> None:
@@ -190,14 +202,15 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
         refusals = []
         for action in candidates:
             if why_off := self.menu.why_off(action):
-                refusals.append(f"{sentence(why_off)}.")
+                refusals.append(f"{capitalised(why_off)}.")
                 continue
             try:
-                dialog = ConfirmDialog(self.feed, action, action.suggest(self.main.snapshot, self.navigator.selection))
+                suggested = action.suggest(self.main.snapshot, self.navigator.selection)
+                dialog = ConfirmDialog(self.feed, action, suggested, self._cancel_key)
             except Exception as error:
                 refusals.append(in_words(error))
             else:
-                await self.push_screen(dialog, self._report)
+                await self._push_dialog(dialog, self._report)
                 return
         notify(self, refusals[0], "warning")
 
@@ -235,8 +248,8 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
     async def action_go_to_time(self) -> None:
         from neo_tui.ui.dialogs.go_to_time import GoToTimeDialog
 
-        dialog = GoToTimeDialog(self.feed.present.now)
-        await self.push_screen(dialog, lambda at: None if at is None else self._travel(at))
+        dialog = GoToTimeDialog(self.feed.present.now, self._cancel_key)
+        await self._push_dialog(dialog, lambda at: None if at is None else self._travel(at))
 
     # The program
 
@@ -252,4 +265,4 @@ class MonitorApp(PatchedApp, inherit_bindings=False):
     async def action_palette(self) -> None:
         from neo_tui.ui.dialogs.palette import Palette
 
-        await self.push_screen(Palette(self.menu.for_palette()), self.carry_out)
+        await self._push_dialog(Palette(self.menu.for_palette(), self._cancel_key), self.carry_out)

@@ -1,9 +1,9 @@
 """One table of commands, from which the bindings, the hints, the help and the palette are all made."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 
 from neo_tui.core.action import Action
 from neo_tui.core.screen import PageKey, Screen
@@ -11,7 +11,8 @@ from neo_tui.ui.textual_patches import key_name
 
 _FAR = 10**9  # more rows than any pane has
 
-ACT, LOOK, MOVE, TIME, SCREENS, PROGRAM, PAGE = "Act", "Look", "Move", "Time", "Screens", "Program", "This page"
+ACT, LOOK, MOVE, TIME, SCREENS, PROGRAM = "Act", "Look", "Move", "Time", "Screens", "Program"
+PAGE, DIALOG = "Pages", "Dialogs"
 
 
 class Command(NamedTuple):
@@ -22,7 +23,7 @@ class Command(NamedTuple):
     keys: tuple[str, ...]
     """As Textual names them."""
     action: str
-    """An action of the app or of its main screen, as a Textual binding would name it."""
+    """An action of the app or of its main screen, as a Textual binding would name it. A dialog has its own."""
     help: str
     group: str
     hint: str = ""
@@ -85,11 +86,51 @@ _PROGRAM = _group(
     ("help", "? f1", "help", "Show the keys", "Help"),
     ("quit", "q", "quit", "Quit (Ctrl+C always does)", "Quit"),
 )
+# A page declares its keys by their defaults, and a key means the same kind of thing on every page.
+_ON_PAGES = _group(
+    PAGE,
+    ("page_browse", "b", "", "Browse single calls"),
+    ("page_related", "o", "", "Open the tool, cycle or session; keep to one tool"),
+    ("page_rewind", "w", "", "Rewind to what the page is about"),
+    ("page_callers", "c", "", "Show or hide the callers' names"),
+    ("page_earlier", "e", "", "List earlier incidents like this one"),
+    ("page_shorter", "+", "", "Show a shorter range"),
+    ("page_longer", "-", "", "Show a longer range"),
+    ("page_older", ">", "", "Show older calls"),
+    ("page_newer", "<", "", "Show newer calls"),
+    ("page_faults", "f", "", "Show failed calls, or a deployment's findings"),
+    ("page_unfinished", "u", "", "Show unfinished calls"),
+    ("page_slower", "d", "", "Show only slower calls"),
+    ("page_follow", "F", "", "Follow the call log, or stop"),
+)
+_IN_DIALOGS = _group(
+    DIALOG,
+    ("dialog_cancel", "escape", "", "Close a dialog, or stop its action"),
+    ("dialog_next", "right", "", "Next button"),
+    ("dialog_previous", "left", "", "Previous button"),
+    ("dialog_down", "down", "", "Next line of a plan or of the palette"),
+    ("dialog_up", "up", "", "Previous line of a plan or of the palette"),
+    ("dialog_page_down", "pagedown", "", "Next page of a plan or of the palette"),
+    ("dialog_page_up", "pageup", "", "Previous page of a plan or of the palette"),
+    ("dialog_first", "home", "", "Top of a plan"),
+    ("dialog_last", "end", "", "Bottom of a plan"),
+)
+_PAGE_COMMAND_IDS = {command.keys[0]: command.id for command in _ON_PAGES}
 
 
 def all_commands(screens: Sequence[Screen], actions: Sequence[Action[Any]]) -> list[Command]:
     """The built-in commands, and one for each screen and action, with their default keys."""
-    return [*_LOOKING, *map(_action_command, actions), *_TRAVELLING, *map(screen_command, screens), *_MOVING, *_PROGRAM]
+    acting, switching = map(_action_command, actions), map(screen_command, screens)
+    return [*_LOOKING, *acting, *_TRAVELLING, *switching, *_MOVING, *_PROGRAM, *_ON_PAGES, *_IN_DIALOGS]
+
+
+def dialog_bindings(**actions: str) -> list[BindingType]:
+    """A dialog's action for each id. They have the default keys, which the app's keymap replaces."""
+    return [
+        Binding(",".join(command.keys), actions[command.id], command.help, id=command.id)
+        for command in _IN_DIALOGS
+        if command.id in actions
+    ]
 
 
 def screen_command(screen: Screen) -> Command:
@@ -97,9 +138,13 @@ def screen_command(screen: Screen) -> Command:
     return Command(f"screen_{screen.title.lower()}", (screen.key,), action, f"Go to {screen.title}", SCREENS)
 
 
-def page_command(key: PageKey) -> Command:
+def page_command(key: PageKey, commands: Mapping[str, Command]) -> Command:
+    """`commands` have the operator's keys. A key that is not among them stays as the page declares it."""
     name = key_name(key.key)
-    return Command(f"page_{name}", (name,), f"screen.page_key({name!r})", key.hint, PAGE, key.hint)
+    id = _PAGE_COMMAND_IDS.get(name, f"page_{name}")
+    return Command(
+        id, commands[id].keys if id in commands else (name,), f"screen.page_key({name!r})", key.hint, PAGE, key.hint
+    )
 
 
 def _action_command(action: Action[Any]) -> Command:

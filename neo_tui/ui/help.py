@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from neo_tui.core.screen import Page
 from neo_tui.core.view.model import Cell, Column, Listing, Row, Span, Tone
 from neo_tui.core.view.parts import muted
-from neo_tui.ui.commands import PAGE, Command
+from neo_tui.ui.commands import Command
 from neo_tui.ui.keymap import key_label
 
 HELP_TITLE = "Help"
@@ -22,5 +22,4 @@ def help_page(commands: Sequence[Command], why_no_actions: str | None) -> Page:
 
 def _row(command: Command) -> Row:
     keys = Span(" ".join(map(key_label, command.keys)), Tone.ACCENT) if command.keys else muted("palette")
-    binding = "" if command.group == PAGE else command.id
-    return Row(command.id, (keys, command.help, muted(command.group), muted(binding)))
+    return Row(command.id, (keys, command.help, muted(command.group), muted(command.id)))

@@ -1,15 +1,16 @@
 """Keys as people write them: the config file's `[keys]` table, and the labels on the screen."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from string import punctuation
 
+from textual.binding import Binding
 from textual.keys import Keys
 
 from neo_tui.core.errors import UsageError
 from neo_tui.core.keys import Keymap
-from neo_tui.ui.commands import ACT, Command
+from neo_tui.ui.commands import ACT, DIALOG, PAGE, Command
 from neo_tui.ui.textual_patches import key_name
 
 _LABELS = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "up": "↑", "down": "↓", "left": "←", "right": "→"}
@@ -39,6 +40,9 @@ def rebound(commands: Sequence[Command], keymap: Keymap) -> list[Command]:
     ]
     if keymap:
         _refuse_clashes(commands, changed)
+    for default, command in zip(commands, changed, strict=True):
+        if command.group == DIALOG and command != default:
+            _refuse_keys_of_fields(command, default)
     return changed
 
 
@@ -68,12 +72,33 @@ def _parse(binding: str, written: str) -> str:
     raise UsageError(f'[keys] {binding}: {written!r} is not a key; write one like "o", "ctrl+o", "f6" or "space"')
 
 
+def _refuse_keys_of_fields(command: Command, default: Command) -> None:
+    """A text field has the first use of a key, so a dialog would never get one that types or edits."""
+    from textual.widgets import Input
+
+    editing = {"tab", "shift+tab", "space", *(each.key for each in Binding.make_bindings(Input.BINDINGS))}
+    if not command.keys:
+        raise UsageError(f"[keys] {command.id} needs a key, since there is no palette inside a dialog")
+    for key in command.keys:
+        if key not in default.keys and (key in editing or key in _PUNCTUATION or len(key) == 1):
+            raise UsageError(f'[keys] {command.id}: a dialog\'s fields use {key_label(key)}; choose one like "f6"')
+
+
+def _clashing_keys(one: Command, other: Command, default_keys: Mapping[str, tuple[str, ...]]) -> set[str]:
+    shared = set(one.keys) & set(other.keys)
+    if one.group == other.group:
+        # The screen tells apart the actions that share a key by default.
+        return set() if one.group == ACT and default_keys[one.id] == default_keys[other.id] != () else shared
+    if DIALOG in (one.group, other.group):
+        return set()
+    # A page's own key comes before a key's usual meaning, but must not be moved onto one.
+    return shared - {key for each in (one, other) if each.group == PAGE for key in default_keys[each.id]}
+
+
 def _refuse_clashes(defaults: Sequence[Command], changed: Sequence[Command]) -> None:
-    """Only actions that share a key by default may share one, since the screen tells those apart."""
     default_keys = {command.id: command.keys for command in defaults}
     for one, other in combinations(changed, 2):
-        may_share = one.group == other.group == ACT and default_keys[one.id] == default_keys[other.id] != ()
-        if not may_share and (shared := set(one.keys) & set(other.keys)):
+        if shared := _clashing_keys(one, other, default_keys):
             raise UsageError(
                 f"[keys] gives {key_label(min(shared))} to both {one.id} and {other.id}; "
                 'give one of them another key, or "" for none'

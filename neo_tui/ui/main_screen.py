@@ -12,6 +12,7 @@ from neo_tui.core.rule import Rule
 from neo_tui.core.screen import Destination, Launch, Page, Query, Rewind, Screen
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.view.model import Listing
+from neo_tui.core.view.parts import muted
 from neo_tui.ui.commands import screen_command
 from neo_tui.ui.evidence import banner, evidence_row, finding_page
 from neo_tui.ui.menu import Menu
@@ -81,9 +82,13 @@ class MainScreen(PatchedScreen, inherit_bindings=False):
         steps, current = self.navigator.steps, self.navigator.current_screen
         self._tabs.show([Tab(each.title, command, each is current) for each, command in self._tab_commands.items()])
         self._breadcrumb.display = len(steps) > 1 or isinstance(self.view, PageView)
-        self._breadcrumb.show(Trail([step.title for step in steps], self.view.status))
+        stop = self._key_hint("back", "  {} stops") if self.view.can_stop else ""
+        self._breadcrumb.show(Trail([step.title for step in steps], [*self.view.status, muted(stop)]))
         self._hints.show(self._menu.for_footer())
         self.view.focus_pane()
+
+    def _key_hint(self, command_id: str, form: str) -> str:
+        return form.format(label) if (label := self._menu.label_of(command_id)) else ""
 
     def _finding(self, key: str | None) -> Finding | None:
         return next((finding for finding in self.snapshot.findings if finding.key == key), None) if key else None
@@ -203,7 +208,8 @@ class MainScreen(PatchedScreen, inherit_bindings=False):
         from neo_tui.ui.widgets.line_input import LineInput  # it is not needed for the first frame
 
         if (pane := self.view.current) and isinstance(pane.content, Listing):
-            placeholder = "Filter: words, a|b for either, !a for not. Enter keeps it, Esc clears it"
+            placeholder = "Filter: words, a|b for either, !a for not. Enter keeps it"
+            placeholder += self._key_hint("back", ", {} clears it")
             self._filter = field = LineInput(pane.filter, placeholder)
             await self.mount(field)
             self.set_focus(field)

@@ -8,8 +8,19 @@ from neo_tui.core.feed import Feed
 from neo_tui.core.keys import KEYS
 from neo_tui.core.screen import Screen
 from neo_tui.core.view.model import Chart
-from neo_tui.ui.commands import ACT, MOVE, SCREENS, TIME, Command, all_commands, page_command, screen_command
-from neo_tui.ui.keymap import rebound
+from neo_tui.ui.commands import (
+    ACT,
+    DIALOG,
+    MOVE,
+    PAGE,
+    SCREENS,
+    TIME,
+    Command,
+    all_commands,
+    page_command,
+    screen_command,
+)
+from neo_tui.ui.keymap import key_label, rebound
 from neo_tui.ui.navigator import FINDINGS_PANE, Navigator
 
 
@@ -24,7 +35,9 @@ class Menu:
         if feed.deployment.is_fleet_only:  # the same config file still holds, so this comes after the rebinding
             tabs = {screen_command(screen).id for screen in navigator.screens}
             commands = [each for each in commands if each.group not in (ACT, TIME, SCREENS) or each.id in tabs]
-        self.commands = {command.id: command for command in commands}
+        self.commands = {command.id: command for command in commands if command.group not in (PAGE, DIALOG)}
+        self.in_dialogs = {command.id: command for command in commands if command.group == DIALOG}
+        self._on_pages = {command.id: command for command in commands if command.group == PAGE}
         self.actions = {action.name: action for action in actions if action.name in self.commands}
         self._feed = feed
         self._navigator = navigator
@@ -33,9 +46,15 @@ class Menu:
     def page_commands(self) -> list[Command]:
         """The keys of the view on show. Where two are the same, the first counts."""
         commands: dict[str, Command] = {}
-        for command in map(page_command, self._navigator.view.page_keys):
+        for key in self._navigator.view.page_keys:
+            command = page_command(key, self._on_pages)
             commands.setdefault(command.id, command)
         return list(commands.values())
+
+    def label_of(self, command_id: str) -> str:
+        """Its first key, as the footer shows it. Empty if it has none."""
+        command = self.commands.get(command_id) or self.in_dialogs[command_id]
+        return key_label(command.keys[0]) if command.keys else ""
 
     def find(self, command_id: str) -> Command | None:
         return self.commands.get(command_id) or next(
@@ -67,7 +86,7 @@ class Menu:
 
     def for_help(self) -> list[Command]:
         listed = (each for each in self.commands.values() if each.group != ACT or self.is_offered(each))
-        return [*self.page_commands, *listed]
+        return [*self.page_commands, *listed, *self.in_dialogs.values()]
 
     def for_palette(self) -> list[Command]:
         listed = (each for each in self.commands.values() if each.group != MOVE and each.id != "palette")
@@ -89,7 +108,7 @@ class Menu:
             later += ["zoom"] if is_on_chart else ["filter", "zoom", "sort"]
         later += ["rewind", "go_to_time", "palette", "help", "quit"]
 
-        page_commands = self.page_commands
+        page_commands = [command for command in self.page_commands if command.keys]
         taken = {command.keys[0] for command in page_commands}
         first, last = self._with_free_keys(ids, taken), self._with_free_keys(later, taken)
         if view.current and view.current.id == FINDINGS_PANE:

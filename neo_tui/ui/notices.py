@@ -7,7 +7,7 @@ from textual.app import App
 from textual.notifications import SeverityLevel
 
 from neo_tui.core.errors import NeoTuiError, explain, is_debugging, where_raised
-from neo_tui.core.text import clean, shorten
+from neo_tui.core.text import capitalised, clean, shorten
 
 _SECONDS = {"information": 5, "warning": 8, "error": 10}
 _LONGEST_TOAST = 400
@@ -24,12 +24,6 @@ def copy_text(app: App[Any], text: str) -> None:
     notify(app, f"Copied {shorten(text, 70)}")
 
 
-def sentence(message: str) -> str:
-    """With a capital, unless it starts with a path or another name."""
-    first, _, _ = message.partition(" ")
-    return message[:1].upper() + message[1:] if first.isalpha() else message
-
-
 def in_words(error: Exception) -> str:
     """What to show in place of a pane, a page or a plan that failed.
 
@@ -37,7 +31,7 @@ def in_words(error: Exception) -> str:
     `NEO_TUI_DEBUG=1` it is raised, for the sake of its traceback.
     """
     if isinstance(error, NeoTuiError | OSError):
-        return sentence(explain(error))
+        return capitalised(explain(error))
     if is_debugging(os.environ):
         raise error
     return f"This is a bug in neo-tui: {where_raised(error)}. Please report it; NEO_TUI_DEBUG=1 gives the traceback."

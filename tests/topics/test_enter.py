@@ -68,7 +68,8 @@ async def test_an_archive_gives_the_command_that_restores_it(pruned):
 
 def test_the_suspect_leads_the_unfinished_calls(frozen_demo):
     listing = unfinished_listing(read_snapshot(frozen_demo, clock=lambda: NOW))
-    assert [row.cells[0][0].text for row in listing.rows] == ["list_messages", "healthcheck"]
+    suspect, victim = (row.cells[0] for row in listing.rows)
+    assert ([span.text for span in suspect], victim) == (["list_messages", " suspect"], "healthcheck")
     assert listing.status.startswith("last finished")
 
 
@@ -79,4 +80,6 @@ def test_an_unreadable_source_leads_the_sources(neo):
 
 
 def test_a_pruned_time_is_not_said_to_have_had_no_unfinished_call(pruned, cli):
-    assert "Unknown: the calls of this time were pruned" in cli("calls", "--at", iso(_LONG_AGO + DAY)).out
+    said = cli("calls", "--at", iso(_LONG_AGO + DAY)).out
+    assert "Not seen: Pruned up to" in said
+    assert "None" not in said

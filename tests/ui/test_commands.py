@@ -1,12 +1,16 @@
 """Tabs, hints, help, the palette and rebound keys, which all follow from the declarations."""
 
+import re
+from pathlib import Path
+
 import pytest
 
+import neo_tui
 from neo_tui.catalogue import CATALOGUE
 from neo_tui.core.errors import UsageError
 from neo_tui.core.keys import KEYS
 from neo_tui.core.screen import Pane, Screen
-from neo_tui.ui.commands import all_commands
+from neo_tui.ui.commands import PAGE, all_commands
 from neo_tui.ui.keymap import key_label, rebound
 
 pytestmark = pytest.mark.anyio
@@ -156,6 +160,12 @@ def test_no_two_commands_have_one_id():
         ({"feed": "q"}, "gives q to both feed and quit"),
         ({"sort": "ctrl+c"}, "Ctrl\\+C always quits"),
         ({"sort": "ctrl+m"}, "cannot tell Ctrl\\+M from Enter"),
+        ({"page_browse": "q"}, "gives q to both quit and page_browse"),
+        ({"page_browse": "w"}, "gives w to both page_browse and page_rewind"),
+        ({"dialog_cancel": "q"}, "a dialog's fields use q"),
+        ({"dialog_cancel": "ctrl+w"}, "a dialog's fields use Ctrl\\+W"),
+        ({"dialog_cancel": ""}, "dialog_cancel needs a key"),
+        ({"dialog_up": "down"}, "to both dialog_down and dialog_up"),
         ({"sort": 5}, "sort must be a key in quotes"),
     ],
 )
@@ -170,3 +180,45 @@ async def test_the_hints_suit_the_current_pane(zoo):
         await operator.press("2", "enter", "j", "enter")
         assert "← Earlier  → Later" in operator.lines[-1]
         assert "Filter" not in operator.lines[-1]
+
+
+async def test_a_pages_own_key_can_be_rebound(zoo):
+    async with zoo.open(**with_keys(page_browse="ctrl+b")) as operator:
+        await operator.press("2", "b")
+        assert operator.trail == ["Animals"]
+        assert "Ctrl+B Browse" in operator.lines[-1]
+        await operator.press("ctrl+b")
+        assert operator.trail == ["Animals", "Browsing from otter"]
+
+
+async def test_a_pages_key_that_is_switched_off_stays_in_the_palette(zoo):
+    async with zoo.open(**with_keys(page_browse="")) as operator:
+        await operator.press("2")
+        assert "Browse" not in operator.lines[-1]
+        await operator.press("ctrl+p", *"browse", "enter")
+        assert operator.trail == ["Animals", "Browsing from otter"]
+
+
+def test_every_key_that_a_page_declares_can_be_rebound():
+    sources = (path.read_text() for path in Path(neo_tui.__file__).parent.rglob("*.py"))
+    declared = {key for text in sources for key in re.findall(r'PageKey\(\s*"(\w+)"', text)}
+    assert declared == {each.keys[0] for each in all_commands([], []) if each.group == PAGE}
+
+
+@pytest.mark.parametrize("opening_key", ["F", "t", "ctrl+p"])
+async def test_the_key_that_closes_a_dialog_can_be_rebound(zoo, opening_key):
+    async with zoo.open(**with_keys(dialog_cancel="ctrl+g")) as operator:
+        await operator.press("2", opening_key, "escape")
+        assert "Ctrl+G Cancel" in operator.text
+        await operator.press("ctrl+g")
+        assert not operator.has_dialog
+
+
+async def test_the_palette_moves_by_rebound_keys(zoo):
+    async with zoo.open(**with_keys(dialog_down=["down", "ctrl+n"], dialog_up="ctrl+p")) as operator:
+        await operator.press("ctrl+p", *"screen_", "ctrl+n", "down", "ctrl+p", "enter")
+        assert operator.trail == ["Animals"]
+
+
+def test_a_command_can_take_the_default_key_of_a_page():
+    assert rebound(all_commands([], []), {"sort": ("o",)}) != all_commands([], [])

@@ -71,7 +71,7 @@ def trouble(reading: Reading[Any], now: int) -> list[Cell]:
         label = Span(f"{reading.state.upper()} ", Tone.UNKNOWN)
         notes.append([label, Span(f"{stale}{reading.detail} "), muted(f"({reading.path})")])
     elif reading.state is State.OFF:
-        notes.append(muted(f"Off: {reading.detail}" if reading.detail else "This source is off"))
+        notes.append(muted(f"Not seen: {reading.detail}" if reading.detail else "This source is off"))
     elif reading.state is State.LOADING:
         notes.append(muted("Reading…"))
     if reading.problems:

@@ -8,7 +8,7 @@ from neo_tui.core.view.parts import muted, tone_of
 from neo_tui.topics.backups.source import BACKUPS
 from neo_tui.topics.backups.verdicts import newest_usable
 from neo_tui.topics.memory.views import queues_gist
-from neo_tui.topics.provider import provider_state
+from neo_tui.topics.provider.views import provider_state
 from neo_tui.topics.services.views import services_gist
 from neo_tui.topics.storage.outlook import least_free_bytes
 from neo_tui.topics.tasks.views import tasks_gist

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from textual import events, on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, Checkbox, Input, Select
@@ -18,6 +18,7 @@ from neo_tui.core.field import Answers, Field
 from neo_tui.core.text import clean
 from neo_tui.core.view.model import Span, Tone
 from neo_tui.core.view.parts import muted, progress
+from neo_tui.ui.commands import dialog_bindings
 from neo_tui.ui.dialogs.controls import TextControl, control_for
 from neo_tui.ui.dialogs.dialog import Dialog
 from neo_tui.ui.notices import in_words
@@ -40,19 +41,19 @@ class ConfirmDialog(Dialog[Outcome]):
     """
 
     AUTO_FOCUS = "#cancel"  # so that a key and a reflexive Enter change nothing
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "scroll_plan(1, 0)", "Scroll down", id="dialog.down"),
-        Binding("up", "scroll_plan(-1, 0)", "Scroll up", id="dialog.up"),
-        Binding("pagedown", "scroll_plan(0, 1)", "Next page", id="dialog.page_down"),
-        Binding("pageup", "scroll_plan(0, -1)", "Previous page", id="dialog.page_up"),
-        Binding("home", "scroll_plan(0, -1_000_000)", "Top", id="dialog.first"),
-        Binding("end", "scroll_plan(0, 1_000_000)", "Bottom", id="dialog.last"),
-        Binding("left", "app.focus_previous", "Previous", id="dialog.previous"),
-        Binding("right", "app.focus_next", "Next", id="dialog.next"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(
+        dialog_down="scroll_plan(1, 0)",
+        dialog_up="scroll_plan(-1, 0)",
+        dialog_page_down="scroll_plan(0, 1)",
+        dialog_page_up="scroll_plan(0, -1)",
+        dialog_first="scroll_plan(0, -1_000_000)",
+        dialog_last="scroll_plan(0, 1_000_000)",
+        dialog_previous="app.focus_previous",
+        dialog_next="app.focus_next",
+    )
 
-    def __init__(self, feed: Feed, action: Action[Any], suggested: Answers) -> None:
-        super().__init__()
+    def __init__(self, feed: Feed, action: Action[Any], suggested: Answers, cancel_key: str) -> None:
+        super().__init__(cancel_key)
         self._feed, self._action = feed, action
         self._title = action.dialog_title(suggested)
         fields = action.dialog_fields(suggested)
@@ -72,7 +73,7 @@ class ConfirmDialog(Dialog[Outcome]):
         self._cancel.active_effect_duration = self._confirm.active_effect_duration = 0
 
     def compose(self) -> ComposeResult:
-        with self.frame(self._title, "Tab Next  Esc Cancel"):
+        with self.frame(self._title, "Tab Next"):
             yield self._scroller
             with Vertical(id="controls"):
                 yield from self._controls
@@ -246,7 +247,7 @@ class ConfirmDialog(Dialog[Outcome]):
     @work(group="apply")
     async def _apply(self, plan: Any, answers: Answers) -> None:
         assert self._stop
-        self._status.show([muted(f"{self._action.progress_label}… Esc stops it")])
+        self._status.show([muted(f"{self._action.progress_label}… {self.cancel_key} stops it")])
         try:
             outcome = await self._feed.act(self._action, plan, answers, self._show_progress, self._stop)
         except Exception as error:

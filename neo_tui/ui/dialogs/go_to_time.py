@@ -15,14 +15,14 @@ from neo_tui.ui.widgets.text_view import TextView
 class GoToTimeDialog(Dialog[int]):
     """Closes with the instant, in epoch milliseconds."""
 
-    def __init__(self, present: int) -> None:
-        super().__init__()
+    def __init__(self, present: int, cancel_key: str) -> None:
+        super().__init__(cancel_key)
         self._present = present
         forms = f"A time ago (30m), a time of day in {zone_name(present)} (11:30), or a date and time."
         self._guidance = TextView([muted(forms)])
 
     def compose(self) -> ComposeResult:
-        with self.frame("Go to a time", "Enter Go  Esc Cancel"):
+        with self.frame("Go to a time", "Enter Go"):
             yield self._guidance
             yield LineInput()
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
 from neo_tui.core.text import clean
-from neo_tui.ui.commands import Command
+from neo_tui.ui.commands import Command, dialog_bindings
 from neo_tui.ui.dialogs.dialog import Dialog
 from neo_tui.ui.keymap import key_label
 from neo_tui.ui.widgets.line_input import LineInput
@@ -25,21 +25,21 @@ _KEY_WIDTH = 8
 class Palette(Dialog[str]):
     """Closes with the id of the chosen command."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "in_list('cursor_down')", "Next", id="palette.down"),
-        Binding("up", "in_list('cursor_up')", "Previous", id="palette.up"),
-        Binding("pagedown", "in_list('page_down')", "Next page", id="palette.page_down"),
-        Binding("pageup", "in_list('page_up')", "Previous page", id="palette.page_up"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(
+        dialog_down="in_list('cursor_down')",
+        dialog_up="in_list('cursor_up')",
+        dialog_page_down="in_list('page_down')",
+        dialog_page_up="in_list('page_up')",
+    )
 
-    def __init__(self, commands: Sequence[Command]) -> None:
-        super().__init__()
+    def __init__(self, commands: Sequence[Command], cancel_key: str) -> None:
+        super().__init__(cancel_key)
         self._commands = list({command.id: command for command in commands}.values())
         self._list = OptionList(*map(_option, self._commands), compact=True)
         self._list.can_focus = False
 
     def compose(self) -> ComposeResult:
-        with self.frame("Commands", "Enter Run  Esc Close"):
+        with self.frame("Commands", "Enter Run"):
             yield LineInput(placeholder="Type a few words")
             yield self._list
 

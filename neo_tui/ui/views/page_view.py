@@ -60,10 +60,13 @@ class PageView(View):
         return self._page is not None
 
     @property
+    def can_stop(self) -> bool:
+        return self._is_awaited
+
+    @property
     def status(self) -> Line:
         if self._is_awaited:
-            bar = progress(*self._progress)(_PROGRESS_WIDTH) if self._progress else [Span("Reading…", Tone.ACCENT)]
-            return [*bar, muted("  Esc stops")]
+            return progress(*self._progress)(_PROGRESS_WIDTH) if self._progress else [Span("Reading…", Tone.ACCENT)]
         if self._page is None or not self._is_dated:
             return []
         present, repeat_ms = self._feed.present.now, self._query and self._query.repeat_ms

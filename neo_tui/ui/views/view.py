@@ -45,6 +45,11 @@ class View(Widget):
         return any(pane.selected_key is not None or pane.filter for pane in self.panes)
 
     @property
+    def can_stop(self) -> bool:
+        """Whether the operator is waiting for a read."""
+        return False
+
+    @property
     def status(self) -> Line:
         """What the breadcrumb says of it."""
         return []

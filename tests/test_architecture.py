@@ -46,7 +46,7 @@ NO_FILE = "A topic's model, rules, views, panes and metrics read no file"
 BREACHES = [
     ("No topic reads the clock", "topics.calls.rules", "time"),
     ("No topic reads the clock", "topics.rem.cycle_rules", "datetime"),
-    ("No topic reads the clock", "topics.provider", "neo_tui.io.clock"),
+    ("No topic reads the clock", "topics.provider.source", "neo_tui.io.clock"),
     (NO_FILE, "topics.calls.rules", "pathlib"),
     (NO_FILE, "topics.tasks.views", "neo_tui.io.files"),
     ("The core reads no file and no clock", "core.metric", "socket"),

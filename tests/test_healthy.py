@@ -7,6 +7,8 @@ import pytest
 from neo_tui.core.times import HOUR, MINUTE, SECOND
 from tests.support import operations as ops
 from tests.support.neo import NOON, NOW
+from tests.support.provider import model_calls
+from tests.support.rem import attempt, cycle_of
 
 
 @pytest.mark.parametrize("idle_for", [0, 40 * MINUTE], ids=["busy", "idle between bursts"])
@@ -53,3 +55,38 @@ class TestALaptopThatWokeBeforeItsAgents:
     def test_a_silence_that_began_before_the_sleep_stands(self, neo):
         neo.cycle(self.ASLEEP_AT + HOUR)
         assert "calls.silent" in ops.codes(neo)
+
+
+@pytest.mark.parametrize("has_slept", [True, False], ids=["asleep", "REM ran all night"])
+class TestWorkThatSpansANight:
+    """Neo times its work by the wall clock."""
+
+    ASLEEP_AT, WOKE_AT = NOW - 10 * HOUR, NOW - 70 * MINUTE
+
+    @pytest.fixture(autouse=True)
+    def _night(self, neo, has_slept):
+        ops.traffic(neo, self.ASLEEP_AT - HOUR, self.ASLEEP_AT)
+        ops.traffic(neo, self.WOKE_AT)
+        for at in [self.ASLEEP_AT - 30 * MINUTE] if has_slept else range(self.ASLEEP_AT - HOUR, self.WOKE_AT, HOUR):
+            neo.idle_cycle(at)
+        neo.idle_cycle(NOW - MINUTE)
+
+    def test_a_call(self, neo, has_slept):
+        neo.call(self.ASLEEP_AT, duration=10 * HOUR - 10 * MINUTE)
+        assert ops.codes(neo) == ([] if has_slept else ["calls.slow"])
+
+    def test_a_wait_for_the_model(self, neo, has_slept):
+        model_calls(neo, [self.ASLEEP_AT], waited=10 * HOUR - 10 * MINUTE, priority="interactive")
+        assert ops.codes(neo) == ([] if has_slept else ["provider.contended"])
+
+    def test_a_task_that_failed_once_on_waking(self, neo, has_slept):
+        ops.task(neo, "githubWorkflowSync", self.WOKE_AT, succeeded=self.ASLEEP_AT - HOUR, failed=self.WOKE_AT + SECOND)
+        assert ops.codes(neo) == ([] if has_slept else ["task.failing"])
+
+
+@pytest.mark.parametrize(("sessions", "level"), [(1, "info"), (10, "critical")])
+def test_a_cycle_of_ten_quiet_hours_was_asleep_only_if_one_step_took_them(neo, sessions, level):
+    ops.traffic(neo, NOW - 11 * HOUR, NOW - 10 * HOUR)
+    ops.traffic(neo, NOW - 10 * MINUTE)
+    cycle_of(neo, NOW - 5 * MINUTE, [attempt(f"s-{n}", took=10 * HOUR // sessions) for n in range(sessions)])
+    assert neo.findings()["rem.overflow"].level == level

@@ -127,6 +127,14 @@ def repositories(neo, **records):
     return {name: sha256(key.encode()).hexdigest()[:12] for name, key in keys.items()}
 
 
+def ingestions(neo, name, times, *, chunks=40, embedded=40, error=None):
+    """Of the repository that `repositories` knows by that name."""
+    columns = "timestamp, tenant_id, repo_slug, event_type, chunks_total, chunks_embedded, error_code, detail"
+    neo.sql(f"CREATE TABLE IF NOT EXISTS kb_ingestion_metrics ({columns})")
+    rows = [(at, name, "error" if error else "ingest", chunks, embedded, error) for at in times]
+    neo.sql("INSERT INTO kb_ingestion_metrics VALUES (?, 'SECRET-tenant', ?, ?, ?, ?, ?, 'SECRET')", *rows)
+
+
 def server_log(neo, at, text, service="mc-server", level="INFO"):
     path = neo.data / f"logs/{service}-{iso(at)[:10]}.log"
     _append(path, f"{iso(at)} [{level}] {text}\n")

@@ -8,7 +8,7 @@ from neo_tui.core.settings import Settings
 from neo_tui.core.source import Moment
 from neo_tui.core.times import DAY, END_OF_TIME, HOUR
 from neo_tui.io.database import Anchor, Database, advance_anchor
-from neo_tui.topics.calls.model import PULSE_MS, CallLog, Gap, Interruption, SlowCall, UnfinishedCall
+from neo_tui.topics.calls.model import PULSE_MS, CallLog, FailingTool, Gap, Interruption, SlowCall, UnfinishedCall
 from neo_tui.topics.calls.queries import CHUNK_ROWS, Batch, CallQueries
 from neo_tui.topics.calls.settings import (
     CRASH_LOOP_WITHIN,
@@ -26,6 +26,9 @@ from neo_tui.topics.calls.window import CallWindow
 from neo_tui.topics.rem.settings import REM_STALLED_AFTER
 
 AUDIT_ROWS = 5000
+
+_PERIODS_FOR_A_STREAK = 4
+"""A tool that is seldom called is judged over this many times the usual period."""
 
 
 class Mirror:
@@ -157,11 +160,18 @@ class Mirror:
         since = max(self.floor, last_finished - self._settings[CRASH_LOOP_WITHIN])
         return tuple(interruptions(unfinished, self._window.starts, since))
 
+    def _failing(self, now: int) -> tuple[FailingTool, ...]:
+        settings, window = self._settings, self._window
+        within, least_calls = settings[FAILING_WITHIN], settings[FAILING_MIN_CALLS]
+        until = now if ends_by_waiting(settings, FAILING_WITHIN) else min(now, self.edges.last_finished_start or now)
+        busy = window.failing(until - within, least_calls, settings[FAILING_SHARE])
+        longer = within * _PERIODS_FOR_A_STREAK
+        seldom = window.failing_seldom(until - longer, least_calls, longer)
+        return tuple(sorted({each.tool: each for each in (*seldom, *busy)}.values()))
+
     def log(self, now: int) -> CallLog:
         settings, window, last_finished = self._settings, self._window, self.edges.last_finished_start
         older, unfinished = self._unfinished_by_age()
-        traffic_until = now if ends_by_waiting(settings, FAILING_WITHIN) else min(now, last_finished or now)
-        failing_since = traffic_until - settings[FAILING_WITHIN]
         return CallLog(
             records_starts=self.queries.records_starts,
             window_start=self.floor,
@@ -171,7 +181,7 @@ class Mirror:
             older_unfinished=older,
             slow=tuple(reversed(self._slow)),
             recent=window.tallies_since(now - settings[FAILING_WITHIN]),
-            failing=window.failing(failing_since, settings[FAILING_MIN_CALLS], settings[FAILING_SHARE]),
+            failing=self._failing(now),
             refused=window.refused(),
             interruptions=self._interruptions(unfinished, last_finished or now),
             rate=window.rate(now, settings[WINDOW]),

@@ -64,6 +64,8 @@ class FailingTool(NamedTuple):
     calls: int
     failures: int
     since: int
+    is_streak: bool = False
+    """Whether the counts are instead of its failures in a row, since it is called too seldom for that span."""
 
 
 class RefusedTool(NamedTuple):

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from neo_tui.core.finding import Finding, Level
 from neo_tui.core.rule import rule
@@ -10,6 +10,7 @@ from neo_tui.core.settings import Settings
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
 from neo_tui.core.times import HOUR, MINUTE, latency, roughly, zoned
+from neo_tui.topics.calls.blocks_source import BLOCKS
 from neo_tui.topics.calls.model import CallLog, RefusedTool
 from neo_tui.topics.calls.settings import (
     FAILING_WITHIN,
@@ -23,13 +24,15 @@ from neo_tui.topics.calls.source import CALLS
 from neo_tui.topics.calls.unfinished_rules import overdue_calls
 from neo_tui.topics.logs.hung_call import probable_hung_call
 from neo_tui.topics.questions.source import QUESTIONS
-from neo_tui.topics.services.activity import last_sign_of_life, seems_just_woken, sleep_before_any_call
+from neo_tui.topics.services.activity import last_sign_of_life, seems_just_woken, sleep_before_any_call, time_asleep
 from neo_tui.topics.services.install import how_to_read_log, how_to_restart
 from neo_tui.topics.services.model import MEMORY_CORE
 
 _EVIDENCE_LINES = 5
 _STEADY_SHARE = 0.95
 _STEADY_AGAIN_AFTER = 15 * MINUTE
+_FROZEN_WITHIN = 15 * MINUTE
+_FROZEN_SHARE = 0.1
 _REFUSALS_OF_FIVE = 3
 _REFUSAL_IS_OVER_AFTER = HOUR
 
@@ -107,7 +110,8 @@ def slow(snapshot: Snapshot) -> Iterator[Finding]:
     ended_after = snapshot.now - within
     if not ends_by_waiting(snapshot.settings, SLOW_WITHIN):
         ended_after = min(ended_after, log.last_finished_start or 0)
-    if not (calls := list(takewhile(lambda call: call.completed_at >= ended_after, log.slow))):
+    recent = takewhile(lambda call: call.completed_at >= ended_after, log.slow)
+    if not (calls := [call for call in recent if not time_asleep(snapshot, call.started_at, call.completed_at)]):
         return
     # A healthcheck does little, so beside another slow call it was only held up.
     worst = max(calls, key=lambda call: (call.tool != "healthcheck", call.duration_ms))
@@ -123,6 +127,31 @@ def slow(snapshot: Snapshot) -> Iterator[Finding]:
         ),
         since=min(call.started_at for call in calls),
         evidence_row=worst.call_id,
+    )
+
+
+@rule("calls.frozen", needs=[CALLS, BLOCKS], evidence="tools", rank=14)
+def frozen(snapshot: Snapshot) -> Iterator[Finding]:
+    """Memory Core's event loop froze again and again, for a tenth of the last 15 min of traffic. No call need be slow
+    for that, since a call is timed only from when the loop takes it up."""
+    blocks, until = snapshot.need(BLOCKS), snapshot.need(CALLS).last_finished_at or snapshot.now
+    recent = list(takewhile(lambda block: block.ended_at >= until - _FROZEN_WITHIN, blocks))
+    # The longest is left out, since one freeze is `calls.slow`'s to report, and a sleep of the host looks the same.
+    *others, longest = sorted(block.duration_ms for block in recent) or [0]
+    if sum(others) < _FROZEN_WITHIN * _FROZEN_SHARE:
+        return
+    first = next(
+        (newer for newer, older in pairwise(blocks) if newer.ended_at - older.ended_at > _FROZEN_WITHIN), blocks[-1]
+    )
+    collecting = sum(block.gc_ms for block in recent) / (sum(others) + longest)
+    yield Finding(
+        Level.WARNING,
+        f"Memory Core froze {len(recent):,} times in {roughly(_FROZEN_WITHIN)}, for up to {latency(longest)}",
+        "Every agent waits meanwhile. `neo-tui calls` lists each freeze with the calls that were under way.",
+        evidence=(
+            f"It was frozen for {latency(sum(others) + longest)} in all, {collecting:.0%} of that collecting garbage",
+        ),
+        since=first.ended_at - first.duration_ms,
     )
 
 
@@ -149,17 +178,24 @@ def refused(snapshot: Snapshot) -> Iterator[Finding]:
 
 @rule("calls.failing", needs=[CALLS], evidence="tools", rank=16)
 def failing(snapshot: Snapshot) -> Iterator[Finding]:
-    """A tool failed at least half of 10 or more calls in the last 15 min of traffic. Ten good calls end it."""
+    """A tool failed at least half of 10 or more calls in the last 15 min of traffic, or ten in a row over an hour
+    or more. Ten good calls end it."""
     log, within = snapshot.need(CALLS), roughly(snapshot.settings[FAILING_WITHIN])
     for each in log.failing:
         typed = shlex.quote(each.tool)
+        if each.is_streak:
+            summary = f"{each.tool} has failed each of its last {each.calls:,} calls"
+            evidence = f"None has succeeded since {zoned(each.since)}"
+        else:
+            summary = f"{each.tool} failed {each.failures:,} of {counted(each.calls, 'call')} in {within}"
+            evidence = f"That is {each.failures / each.calls:.0%} of its calls in the last {within} of traffic"
         yield Finding(
             Level.WARNING,
-            f"{each.tool} failed {each.failures:,} of {counted(each.calls, 'call')} in {within}",
+            summary,
             f"See what the failures share with `neo-tui tool {typed} --since 1h`. "
             f"For the error text, {how_to_read_log(snapshot, MEMORY_CORE)}.",
             (each.tool,),
-            (f"That is {each.failures / each.calls:.0%} of its calls in the last {within} of traffic",),
+            (evidence,),
             scope=each.tool,
             since=each.since,
             key_advice="Press Enter on the tool to see what the failures share. "

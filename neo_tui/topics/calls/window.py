@@ -93,6 +93,13 @@ class _Calls:
         """How many calls began after the last one that failed."""
         return _count_since(self.starts, self.failed.values[-1] + 1)
 
+    def failed_in_a_row(self) -> int:
+        """How many calls began after the last one that succeeded."""
+        failed = self.failed.values
+        return bisect_left(
+            range(1, len(failed) + 1), True, key=lambda count: _count_since(self.starts, failed[-count]) > count
+        )
+
     def p95_between(self, start: int, end: int) -> int | None:
         durations = self.durations[bisect_left(self.starts, start) : bisect_left(self.starts, end)]
         return percentile(sorted(durations), 95) if durations else None
@@ -246,6 +253,17 @@ class CallWindow:
             for tool, (calls, failures) in sorted(self.tallies_since(start).items())
             if calls >= least_calls and failures >= calls * least_share
             if self._tools[tool].answered_in_a_row() < least_calls
+        )
+
+    def failing_seldom(self, start: int, least_calls: int, least_ms: int) -> tuple[FailingTool, ...]:
+        """The tools that have failed at least that many calls in a row, for at least that long, the last since then."""
+        if not _count_since(self._all.failed.values, start):
+            return ()
+        return tuple(
+            FailingTool(tool, count, count, calls.starts[-count], is_streak=True)
+            for tool, calls in self._tools.items()
+            if len(calls.failed.values) >= least_calls and calls.starts[-1] >= start
+            if (count := calls.failed_in_a_row()) >= least_calls and calls.starts[-1] - calls.starts[-count] >= least_ms
         )
 
     def refused(self) -> tuple[RefusedTool, ...]:

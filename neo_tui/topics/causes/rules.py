@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from neo_tui.core.finding import Finding
 from neo_tui.core.rule import Review
 from neo_tui.core.snapshot import Snapshot
-from neo_tui.core.times import HOUR, MINUTE
+from neo_tui.core.times import DAY, HOUR, MINUTE
 from neo_tui.topics.causes.effects import NO_ANSWERS, can_cause
 from neo_tui.topics.rem.settings import CADENCE
 from neo_tui.topics.services.restarts import restarts
@@ -17,6 +17,7 @@ from neo_tui.topics.tasks.source import LEASE
 _DEEPEST_FIRST = (
     *("service.restarting", "service.down", "task.failing", "provider.failing", "lease.orphaned", "task.starved"),
     *("deployment.inactive", "service.unheard", "calls.crash-loop", "calls.refused", "rem.stalled", "rem.missed"),
+    *(*NO_ANSWERS, "calls.frozen", "provider.contended", "store.empty"),
 )
 
 _GOING_ON_NOW = (*NO_ANSWERS, "calls.crash-loop", "calls.refused", "calls.failing", "kb.failing", "provider.failing")
@@ -27,6 +28,8 @@ _CLOCKS_DIFFER_MS = 15 * MINUTE
 
 def _head_start(snapshot: Snapshot, symptom: Finding) -> int:
     """How long before its cause a symptom may be dated. Periodic work is dated only to within a cadence."""
+    if symptom.code == "rem.no-summaries":
+        return DAY  # it is dated by the first memory of a session, which may have gone on for long
     if symptom.code.startswith("rem."):
         return max(snapshot.settings[CADENCE], HOUR)
     longer = {"calls.crash-loop": 6 * HOUR, "task.failing": HOUR, "task.starved": HOUR}

@@ -63,14 +63,18 @@ def _what_to_check(snapshot: Snapshot, step: Step) -> str:
 def drain_stalled(snapshot: Snapshot) -> Iterator[Finding]:
     """A memory has awaited embedding or the graph for 15 min, and that drain has done nothing meanwhile. It is critical
     at 6 h. The memories are safe, but searches do not find them."""
-    for step, queue, backlog in _backlogs(snapshot, Flow.STALLED):
+    log, stalled = snapshot.need(MEMORIES), list(_backlogs(snapshot, Flow.STALLED))
+    stalled_steps = [step for step, _, _ in stalled]
+    for step, queue, backlog in stalled:
         count, oldest_at, limit = len(queue.pending), backlog.late[0].at, snapshot.settings[CRITICAL_AFTER]
         age = snapshot.now - oldest_at
+        others = ((other, len(each.pending)) for other, each in log.queues.items() if other not in stalled_steps)
+        also = "".join(f" and {waiting:,} {_AWAITED[other]}" for other, waiting in others if waiting)
         # A record that was passed over long before is not the start of this stall.
         last_worked_at = queue.done_at[-1] if queue.has_progressed_after(oldest_at) else 0
         yield Finding(
             Level.CRITICAL if limit and age >= limit else Level.WARNING,
-            f"{_memories(count)} {'awaits' if count == 1 else 'await'} {_AWAITED[step]}, and the drain has stopped",
+            f"{_memories(count)} {'awaits' if count == 1 else 'await'} {_AWAITED[step]}{also}; the drain has stopped",
             f"{_what_to_check(snapshot, step)} The memories are safe, but not searchable.",
             _ids(queue.pending),
             _times(queue),

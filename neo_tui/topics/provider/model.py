@@ -12,6 +12,9 @@ _CALLS_JUDGED = 10
 _LEAST_CALLS = 5
 _CALLS_THAT_END_A_SPELL = 5
 _MOST_WAITS = 10
+_LEAST_OPEN_CALLS = 3
+_HANGS_AFTER_MS = 15 * MINUTE
+"""Three times Neo's deadline for an embedding."""
 
 FAILURE_IS_FRESH_FOR_MS = 30 * MINUTE
 
@@ -52,6 +55,8 @@ class Model(NamedTuple):
     last_calls: tuple[ModelCall, ...]
     """Newest first. They leave out the canary when it passes while the real work fails."""
     failing_since: int | None
+    unanswered: int = 0
+    """For a model that hangs: how many calls have been made since the last that ended."""
 
     @property
     def key(self) -> str:
@@ -116,6 +121,16 @@ def judge_model(calls: Sequence[ModelCall], date_spell: Callable[[Sequence[Model
         last_calls=tuple(judged[:_CALLS_JUDGED]),
         failing_since=date_spell(judged) if _is_failing(judged[:_CALLS_JUDGED]) else None,
     )
+
+
+def with_open_calls(model: Model, open_calls: int, first_at: int, last_at: int) -> Model:
+    """The model, given the calls to it since the last that ended.
+
+    It hangs if they went on coming for far longer than one may take. Those that a dead process left do not.
+    """
+    if open_calls < _LEAST_OPEN_CALLS or last_at - first_at < _HANGS_AFTER_MS:
+        return model
+    return model._replace(last_at=last_at, failing_since=model.failing_since or first_at, unanswered=open_calls)
 
 
 def _stage_in_front(waiting: ModelCall, calls: Sequence[ModelCall], now: int) -> str | None:

@@ -17,6 +17,7 @@ from neo_tui.topics.provider.model import (
     ModelActivity,
 )
 from neo_tui.topics.provider.source import CONTENTION_WITHIN_MS, PROVIDER_CALLS
+from neo_tui.topics.services.activity import time_asleep
 
 
 def _last_work_at(snapshot: Snapshot, activity: ModelActivity) -> int:
@@ -43,10 +44,28 @@ def _failure_count(model: Model) -> str:
     return f"{failures} of its last {len(model.last_calls)} calls{recovery}"
 
 
+def _hanging(model: Model) -> Finding:
+    return Finding(
+        Level.CRITICAL,
+        f"The {model.role} model has answered none of its last {model.unanswered:,} calls",
+        f"Check that the model server answers ({model.provider}, {model.name}). If it does, Neo's own queue is stuck: "
+        "restart Memory Core and the orchestrator.",
+        (model.name,),
+        (f"They neither succeed nor fail. The newest was made at {zoned(model.last_at)}",),
+        scope=model.key,
+        since=model.failing_since,
+        evidence_row=model.key,
+    )
+
+
 @rule("provider.failing", needs=[PROVIDER_CALLS], evidence="models", rank=8)
 def failing(snapshot: Snapshot) -> Iterator[Finding]:
-    """Half of a model's last ten calls, and at least five in all, failed at the provider, the newest within 30 min."""
+    """Half of a model's last ten calls, and at least five in all, failed at the provider, the newest within 30 min.
+    Or an embedding model has answered none of the calls of a quarter of an hour."""
     for model in failing_models(snapshot):
+        if model.unanswered:
+            yield _hanging(model)
+            continue
         failed = [call for call in model.last_calls if call.failed_at_provider]
         took = percentile(sorted(call.took_ms or 0 for call in failed), 50)
         how = "at once, as a refused connection does" if took < SECOND else "slowly, as under overload"
@@ -73,7 +92,8 @@ def contended(snapshot: Snapshot) -> Iterator[Finding]:
     """Interactive model calls stood in the queue for over 30 s, in the last 15 min of work."""
     activity, now = snapshot.need(PROVIDER_CALLS), snapshot.now
     since = min(now, _last_work_at(snapshot, activity)) - CONTENTION_WITHIN_MS
-    if waits := [wait for wait in activity.waits if (wait.ended_at or now) >= since]:
+    recent = (wait for wait in activity.waits if (wait.ended_at or now) >= since)
+    if waits := [wait for wait in recent if not time_asleep(snapshot, wait.enqueued_at, wait.ended_at or now)]:
         longest = max((wait.ended_at or now) - wait.enqueued_at for wait in waits)
         stages = [stage for stage, _ in Counter(wait.behind for wait in waits).most_common() if stage]
         behind = f" behind {stages[0]}" if stages else ""

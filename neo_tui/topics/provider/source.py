@@ -13,7 +13,15 @@ from neo_tui.io.database import Version
 from neo_tui.io.reader import Reader
 from neo_tui.io.readers import Readers
 from neo_tui.topics.databases import GRAPH_DB
-from neo_tui.topics.provider.model import Model, ModelActivity, ModelCall, judge_model, long_waits, spell_start
+from neo_tui.topics.provider.model import (
+    Model,
+    ModelActivity,
+    ModelCall,
+    judge_model,
+    long_waits,
+    spell_start,
+    with_open_calls,
+)
 
 _TABLE = "provider_activity_log"
 _NEWEST_CALLS = 2000
@@ -74,7 +82,8 @@ class _ActivityReader(Reader[ModelActivity]):
             (call.completed_at or call.enqueued_at for call in [*self._finished[:1], *under_way]), default=None
         )
         waits = long_waits([*under_way, *self._finished], self._longest_wait, moment.now)
-        activity = ModelActivity(self._models, waits, last_at)
+        models = tuple(self._with_open_calls(model, moment) for model in self._models)
+        activity = ModelActivity(models, waits, last_at)
         detail = counted(len(self._models), "model")
         return self.unless_unchanged(
             Found(activity, detail, last_at is None, ahead_at=None if moment.is_past else ahead_at)
@@ -87,6 +96,18 @@ class _ActivityReader(Reader[ModelActivity]):
             parameters,
         )
         return list(map(ModelCall._make, rows))
+
+    def _with_open_calls(self, model: Model, moment: Moment) -> Model:
+        if model.role != "embedding":  # one chat call may rightly keep the queue waiting for an hour
+            return model
+        last_ended_at = next(call.completed_at for call in self._finished if call.role == model.role)
+        ((count, first_at, last_at),) = self._database.rows(
+            "SELECT count(*), CAST(min(enqueued_at) AS INTEGER), CAST(max(enqueued_at) AS INTEGER) FROM "
+            f"(SELECT * FROM {_TABLE} WHERE enqueued_at BETWEEN ? AND ? ORDER BY enqueued_at LIMIT {_NEWEST_CALLS}) "
+            "WHERE (role, provider, model) = (?, ?, ?) AND coalesce(completed_at > ?, 1)",
+            (last_ended_at, moment.horizon, *model[:3], moment.horizon),
+        )
+        return with_open_calls(model, count, first_at, last_at) if count else model
 
     def _summarise(self, finished: Sequence[ModelCall]) -> tuple[Model, ...]:
         by_model: defaultdict[tuple[str, str, str], list[ModelCall]] = defaultdict(list)

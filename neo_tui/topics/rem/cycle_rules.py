@@ -13,11 +13,14 @@ from neo_tui.core.text import counted
 from neo_tui.core.times import latency, roughly, stamp, zoned
 from neo_tui.topics.rem.cycles import Cycle, attempted, last_attempt
 from neo_tui.topics.rem.growth import growth_of
+from neo_tui.topics.rem.phases import SESSION_STEPS
 from neo_tui.topics.rem.progress import is_off
 from neo_tui.topics.rem.runs_source import ACTIVE_CALL, RUNS
 from neo_tui.topics.rem.settings import FORECAST_CYCLES, OVERFLOW_THRESHOLD
 from neo_tui.topics.rem.trend import fit_trend
+from neo_tui.topics.services.activity import time_asleep
 
+_SLEEP_IN_ONE_STEP = 0.9
 _SPEED_UP = "Speed up that phase, lower NEO_REM_SLEEP_BATCH_LIMIT, or lengthen NEO_ORCHESTRATOR_DREAM_INTERVAL_MS."
 _ADVICE_FOR_GROWTH = {
     "model": "Look at the model server first: something else may be using it, or it may have fallen back to the CPU.",
@@ -40,6 +43,14 @@ def _explained(snapshot: Snapshot, finding: Finding) -> Finding:
     return finding._replace(advice=advice, evidence=(growth.sentence, *finding.evidence))
 
 
+def _time_slept_in(snapshot: Snapshot, cycle: Cycle) -> int:
+    """A sleep falls within one step. A cycle that only ran through a quiet night took many."""
+    steps = [attempt.duration_ms for attempt in cycle.sessions if attempt.duration_ms]
+    steps += [total for name, total in cycle.phase_totals.items() if not steps or name not in SESSION_STEPS]
+    slept = time_asleep(snapshot, cycle.began_at, cycle.completed_at)
+    return slept if max(steps, default=0) >= slept * _SLEEP_IN_ONE_STEP else 0
+
+
 @rule("rem.overflow", needs=[RUNS], evidence="cycles", rank=40)
 def overflow(snapshot: Snapshot) -> Iterator[Finding]:
     """The newest cycle that was not skipped took more than its share of the cadence. Critical above the whole."""
@@ -47,6 +58,10 @@ def overflow(snapshot: Snapshot) -> Iterator[Finding]:
     if cycle is None or not cycle.overflow or is_off(snapshot):
         return
     took = "overflowed" if cycle.ratio is None else f"took {cycle.ratio:.0%} of"
+    if slept := _time_slept_in(snapshot, cycle):
+        summary = f"The last cycle {took} its cadence, but the host seems to have slept for {roughly(slept)} of it"
+        yield Finding(Level.INFO, summary, "Judge by the next cycle.", (cycle.run_id,), since=cycle.completed_at)
+        return
     slowest = f"; {cycle.slowest_phase} was slowest" if cycle.slowest_phase else ""
     finding = Finding(
         Level.CRITICAL if (cycle.ratio or 0) > 1 else Level.WARNING,

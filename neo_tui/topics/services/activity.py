@@ -3,7 +3,7 @@
 This tells a service that has stopped from a host that slept, and from a copy in which everything has stopped.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from neo_tui.core.reading import Reading
@@ -139,3 +139,26 @@ def time_awake(snapshot: Snapshot, since: int, until: int | None = None) -> int:
     until = snapshot.now if until is None else until
     sleep = last_sleep(snapshot)
     return until - since - (sleep.overlap(since, until) if sleep else 0)
+
+
+def _nights(snapshot: Snapshot) -> Iterator[Gap]:
+    """Pauses of hours in every record. REM keeps a file for each cycle, so its silence is evidence after the fact."""
+    calls, cycles = snapshot[CALLS].value, snapshot[RUNS].value
+    if calls is None or calls.last_started_at is None or not cycles:
+        return
+    rem_times = [at for cycle in cycles for at in (cycle.began_at, cycle.completed_at)]
+    times = [*rem_times, *_times_on_record(snapshot)]
+    for gap in (*calls.gaps, Gap(calls.last_started_at, snapshot.now)):
+        if gap.start and gap.end - gap.start >= _SHORTEST_NIGHT_MS:
+            edges = sorted([gap.start, *(at for at in times if gap.start < at < gap.end), gap.end])
+            for pause in map(Gap, edges, edges[1:]):
+                is_long = pause.end - pause.start >= _SHORTEST_NIGHT_MS and pause.end < snapshot.now
+                if is_long and any(0 <= pause.start - at <= _REM_AT_WORK_MS for at in rem_times):
+                    yield pause
+
+
+def time_asleep(snapshot: Snapshot, start: int, end: int) -> int:
+    """How much of that period the host slept through. Neo times its work by the wall clock, which runs on meanwhile."""
+    if end - start < _SHORTEST_NIGHT_MS:
+        return 0
+    return sum(night.overlap(start, end) for night in _nights(snapshot))

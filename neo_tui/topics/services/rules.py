@@ -58,7 +58,7 @@ def _memory_use(snapshot: Snapshot, service: Service) -> tuple[float, str] | Non
 @rule("service.down", evidence="services", rank=6)
 def down(snapshot: Snapshot) -> Iterator[Finding]:
     """A service's heartbeat has stopped for 2 min while the rest of the deployment went on, or an up-to-date snapshot
-    shows its container stopped or unhealthy."""
+    shows its container stopped or unhealthy, or the orchestrator has started no task in 3 h of tool calls."""
     for service in services(snapshot).values():
         if service.verdict.condition is Condition.DOWN:
             name, use = service.name, _memory_use(snapshot, service)

@@ -15,17 +15,19 @@ from neo_tui.topics.services.activity import (
     last_sign_of_life,
     newest_records,
     seems_just_woken,
+    time_with_calls,
 )
 from neo_tui.topics.services.install import runs_in_containers
 from neo_tui.topics.services.model import KNOWLEDGE_BASE, MEMORY_CORE, MODEL_SERVER, ORCHESTRATOR, Container, Heartbeat
 from neo_tui.topics.services.restarts import RESTART_SOURCES, Restart, restarts
 from neo_tui.topics.services.source import DEPLOYMENT_STATE, HEARTBEATS, PULSE, STALE_AFTER
-from neo_tui.topics.tasks.source import TASKS
+from neo_tui.topics.tasks.source import LEASE, TASKS
 
 SERVICE_SOURCES = (*RESTART_SOURCES, CALLS, PROVIDER_CALLS)
 
 _LONGEST_TASK_PAUSE_MS = HOUR + 5 * MINUTE
 """The orchestrator's watchdogs run every hour, whatever else is switched off."""
+_MISSED_WATCHDOG_RUNS = 3
 
 
 class Condition(StrEnum):
@@ -100,6 +102,18 @@ def _stopped_orchestrator(snapshot: Snapshot, beat: Heartbeat, at: int) -> Verdi
     return Verdict(Condition.UP, "runs its tasks")
 
 
+def _idle_scheduler(snapshot: Snapshot) -> Verdict | None:
+    """An orchestrator can go on beating while it starts no task. Its watchdogs show that, as they need no lease."""
+    tasks = (snapshot[TASKS].value or {}).values()
+    watchdogs = [task for task in tasks if task.name.endswith("-watchdog") and task.last_run_at]
+    if not watchdogs or snapshot[LEASE].value:  # with a holder, `task.starved` says more
+        return None
+    worked_at = max(task.changed_at or 0 for task in tasks)
+    patience = _MISSED_WATCHDOG_RUNS * max(HOUR, min(task.cadence_ms or HOUR for task in watchdogs))
+    is_idle = time_with_calls(snapshot, worked_at, snapshot.now) > patience
+    return Verdict(Condition.DOWN, "has stopped starting tasks", worked_at) if is_idle else None
+
+
 def _stopped_server(snapshot: Snapshot, beat: Heartbeat, at: int, started_at: int) -> Verdict:
     in_containers = runs_in_containers(snapshot)
     worked_at = _last_work_of(snapshot, beat.service)
@@ -126,7 +140,7 @@ def _by_heartbeat(snapshot: Snapshot, beat: Heartbeat | None, started_at: int) -
         return None
     limit = snapshot.settings[STALE_AFTER]
     if snapshot.now - beat.at <= limit:
-        return Verdict(Condition.UP)
+        return (_idle_scheduler(snapshot) if beat.service == ORCHESTRATOR else None) or Verdict(Condition.UP)
     if not has_stopped(snapshot, beat.at):
         return Verdict(Condition.UNKNOWN, "went quiet together with everything else", beat.at)
     if started_at > beat.at and snapshot.now - started_at <= limit:

@@ -8,6 +8,7 @@ from neo_tui.core.errors import Unreadable
 
 MOST_COLLECTIONS = 1000
 KB_COLLECTION = "neo-knowledge-base"
+MEMORY_COLLECTION = "neo-agent-memory"
 
 _LEFTOVER = re.compile(r"-(?P<rebuild>failed-shadow|shadow|parking)-[0-9]+|^test-(memory|session)-")
 

@@ -9,6 +9,7 @@ from neo_tui.core.rule import rule
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
 from neo_tui.core.times import zoned
+from neo_tui.topics.backups.source import BACKUPS
 from neo_tui.topics.rem.chroma_source import SUMMARIES
 from neo_tui.topics.rem.cycles import Cycle, productive
 from neo_tui.topics.rem.graph_source import GRAPH
@@ -19,7 +20,9 @@ from neo_tui.topics.services.install import how_to_read_log, runs_in_containers
 from neo_tui.topics.services.model import ORCHESTRATOR
 from neo_tui.topics.store.collections_source import COLLECTIONS
 from neo_tui.topics.store.fence_sources import FREEZES, QUARANTINES
-from neo_tui.topics.store.model import KB_COLLECTION, Fence
+from neo_tui.topics.store.model import KB_COLLECTION, MEMORY_COLLECTION, Fence
+
+_PART_OF_BACKUP = {KB_COLLECTION: "kb", MEMORY_COLLECTION: "memories"}
 
 
 def _how_to_rebuild(snapshot: Snapshot, collection: str) -> str:
@@ -69,6 +72,28 @@ def empty(snapshot: Snapshot) -> Iterator[Finding]:
         since=first_idle[-1] if first_idle and last_digest and not summaries.total else None,
         evidence_row=snapshot.settings[SESSION_COLLECTION],
     )
+
+
+@rule("store.empty", needs=[COLLECTIONS, BACKUPS], evidence="store", rank=15)
+def emptied(snapshot: Snapshot) -> Iterator[Finding]:
+    """The memories' or the Knowledge Base's collection has no row, although a backup shows that it had some."""
+    if (summaries := snapshot[SUMMARIES].value) and not summaries.total:
+        return  # the whole store is empty, which is one fault
+    for collection in snapshot.need(COLLECTIONS):
+        if collection.rows or (part := _PART_OF_BACKUP.get(collection.name)) is None:
+            continue
+        if bundle := next((each for each in snapshot.need(BACKUPS).bundles if each.rows.get(part)), None):
+            refill = (
+                " `npm run ai:sync-kb` in the checkout builds it again." if collection.name == KB_COLLECTION else ""
+            )
+            yield Finding(
+                Level.CRITICAL,
+                f"{collection.name} is empty, although a backup has {counted(bundle.rows[part], 'row')} of it",
+                f"Its searches find nothing. Copy {bundle.name} elsewhere, before Neo's retention removes it.{refill}",
+                (collection.name,),
+                (f"It still had them at {zoned(bundle.started_at)}",),
+                collection.name,
+            )
 
 
 @rule("store.vectors-missing", needs=[COLLECTIONS], evidence="store", rank=16)

@@ -13,7 +13,16 @@ from neo_tui.topics.services.install import how_to_read_log, how_to_restart, sen
 from neo_tui.topics.services.model import ORCHESTRATOR
 from neo_tui.topics.tasks.lease import blocks_others, pid_is_gone, restart_that_orphaned
 from neo_tui.topics.tasks.model import BACKUP_TASK, REM_TASK, Task
-from neo_tui.topics.tasks.schedule import LONG_LIVED, cadence_of, failing_since, scheduled_until, starved, waits
+from neo_tui.topics.tasks.schedule import (
+    LONG_LIVED,
+    cadence_of,
+    failing_since,
+    hung_since,
+    scheduled_until,
+    skipped_since,
+    starved,
+    waits,
+)
 from neo_tui.topics.tasks.settings import STARVED_CRITICAL_AFTER
 from neo_tui.topics.tasks.source import LEASE, TASKS
 
@@ -29,33 +38,66 @@ def _how_it_failed(task: Task) -> str:
     return f"it exited with code {task.last_exit_code}" if task.last_exit_code else "it failed"
 
 
+def _failing(snapshot: Snapshot, task: Task, since: int) -> Finding:
+    summary = f"The task {task.name} fails"
+    evidence = [f"At {zoned(task.last_error_at or since)} {_how_it_failed(task)}"]
+    if task.name in LONG_LIVED:
+        summary += " as soon as it is started"
+    else:
+        age = task.last_success_at and roughly(snapshot.now - task.last_success_at)
+        summary += f", and last succeeded {age} ago" if age else ", and has never succeeded"
+        evidence.append(_how_often(snapshot, task))
+    advice = sentence(f"{how_to_read_log(snapshot, ORCHESTRATOR)} for its error")
+    return Finding(Level.WARNING, summary, advice, evidence=tuple(evidence), since=since)
+
+
+def _how_often(snapshot: Snapshot, task: Task) -> str:
+    return f"It is meant to run every {roughly(cadence_of(snapshot, task))}"
+
+
+def _hung(snapshot: Snapshot, task: Task, since: int) -> Finding:
+    read_log, restart = how_to_read_log(snapshot, ORCHESTRATOR), how_to_restart(snapshot, ORCHESTRATOR)
+    return Finding(
+        Level.WARNING,
+        f"The task {task.name} has been running for {roughly(scheduled_until(snapshot) - since)}, and probably hangs",
+        sentence(f"{read_log} to see whether it gets anywhere. If not, {restart}"),
+        evidence=(f"{_how_often(snapshot, task)}, and no other run starts until this one ends",),
+        since=since,
+    )
+
+
+def _skipped(snapshot: Snapshot, task: Task, since: int) -> Finding:
+    age = roughly(snapshot.now - (task.last_success_at or since))
+    return Finding(
+        Level.WARNING,
+        f"The task {task.name} is started but does no work, and last succeeded {age} ago",
+        sentence(f"{how_to_read_log(snapshot, ORCHESTRATOR)} for the reason in its `skipped` lines"),
+        evidence=(
+            f"Its run at {zoned(task.last_run_at or since)} neither succeeded nor failed",
+            _how_often(snapshot, task),
+        ),
+        since=since,
+    )
+
+
 @rule("task.failing", needs=[TASKS], evidence="tasks", rank=55)
 def failing(snapshot: Snapshot) -> Iterator[Finding]:
-    """A task's last attempt failed, and it has not succeeded for three cadences; or a long-lived one, such as `chroma`,
-    dies as soon as it is started. `backup` and `dream` have findings of their own."""
+    """A task's last attempt failed or hangs, and it has not succeeded for three cadences; `kbSync` has only been
+    skipped for a day; or a long-lived task, such as `chroma`, dies as soon as it is started. `backup` and `dream` have
+    findings of their own."""
     tasks = snapshot.need(TASKS)
     for task in tasks.values():
-        if task.name in (BACKUP_TASK, REM_TASK) or (since := failing_since(snapshot, tasks, task)) is None:
+        if task.name in (BACKUP_TASK, REM_TASK):
             continue
-        summary, evidence = (
-            f"The task {task.name} fails",
-            [f"At {zoned(task.last_error_at or since)} {_how_it_failed(task)}"],
-        )
-        if task.name in LONG_LIVED:
-            summary += " as soon as it is started"
+        if since := failing_since(snapshot, tasks, task):
+            finding = _failing(snapshot, task, since)
+        elif since := hung_since(snapshot, tasks, task):
+            finding = _hung(snapshot, task, since)
+        elif since := skipped_since(snapshot, task):
+            finding = _skipped(snapshot, task, since)
         else:
-            age = task.last_success_at and roughly(snapshot.now - task.last_success_at)
-            summary += f", and last succeeded {age} ago" if age else ", and has never succeeded"
-            evidence.append(f"It is meant to run every {roughly(cadence_of(snapshot, task))}")
-        yield Finding(
-            Level.WARNING,
-            summary,
-            sentence(f"{how_to_read_log(snapshot, ORCHESTRATOR)} for its error"),
-            (task.name,),
-            tuple(evidence),
-            scope=task.name,
-            since=since,
-        )
+            continue
+        yield finding._replace(subjects=(task.name,), scope=task.name)
 
 
 def _how_to_remove(snapshot: Snapshot) -> str:

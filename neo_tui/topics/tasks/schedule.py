@@ -8,7 +8,7 @@ from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.times import DAY, HOUR, MINUTE
 from neo_tui.topics.backups.source import BACKUP_INTERVAL
 from neo_tui.topics.rem.settings import CADENCE
-from neo_tui.topics.services.activity import last_sign_of_life, time_awake, time_with_calls
+from neo_tui.topics.services.activity import last_sign_of_life, time_asleep, time_awake, time_with_calls
 from neo_tui.topics.services.model import ORCHESTRATOR
 from neo_tui.topics.services.restarts import orchestrator_started_at
 from neo_tui.topics.services.source import DEPLOYMENT_STATE
@@ -28,6 +28,8 @@ _PERIODIC_AND_HEAVY = frozenset(
         *("primary-dev-sync", "tenant-repo-sync", "message-concept-harvest"),
     )
 )
+_NEVER_WITHOUT_WORK = ("kbSync",)
+"""It is skipped only when it gives way to the lease. Others are also skipped when nothing is new."""
 _CADENCE_SETTINGS: dict[str, Setting[int]] = {**CADENCE_OF, REM_TASK: CADENCE, BACKUP_TASK: BACKUP_INTERVAL}
 _WAITER_LAPSES_MS = 10 * MINUTE
 _WATCHDOG_CADENCE_MS = 10 * MINUTE
@@ -100,7 +102,47 @@ def failing_since(snapshot: Snapshot, tasks: Tasks, task: Task) -> int | None:
     else:  # it has never succeeded, in all the time that the orchestrator is known to have run
         known = [_booted_at(snapshot, tasks), *(each.last_run_at for each in tasks.values())]
         since = sound_until = min(filter(None, known), default=task.last_error_at)
-    return since if time_awake(snapshot, sound_until, scheduled_until(snapshot)) >= patience else None
+    return since if _has_had_its_chance(snapshot, sound_until, patience) else None
+
+
+def _has_had_its_chance(snapshot: Snapshot, since: int, patience: int) -> bool:
+    """Whether the orchestrator has been at work for that long since then."""
+    until = scheduled_until(snapshot)
+    return (
+        time_awake(snapshot, since, until) >= patience
+        and until - since - time_asleep(snapshot, since, until) >= patience
+    )
+
+
+def hung_since(snapshot: Snapshot, tasks: Tasks, task: Task) -> int | None:
+    """When a periodic task began a run that has outlasted too many cadences. Neo starts no other while that one lasts.
+
+    A heavy task may rightly run for hours. If it holds the lease, it is judged by the tasks that wait for it.
+    """
+    is_periodic = task.cadence_ms or task.name in CADENCE_OF
+    if not (task.running and task.last_run_at and is_periodic and (cadence := cadence_of(snapshot, task))):
+        return None
+    lease = snapshot[LEASE].value
+    may_hold_lease = (
+        lease.task == task.name if lease else task.name in _PERIODIC_AND_HEAVY and not snapshot[LEASE].is_seen
+    )
+    was_cut_off = task.last_run_at < (_booted_at(snapshot, tasks) or 0)
+    if may_hold_lease or was_cut_off or any(wait.behind == task.name for wait in waits(snapshot)):
+        return None
+    patience = max(cadence * snapshot.settings[FAILING_CADENCES], HOUR)
+    return task.last_run_at if _has_had_its_chance(snapshot, task.last_run_at, patience) else None
+
+
+def skipped_since(snapshot: Snapshot, task: Task) -> int | None:
+    """When a task that always has work began to end each run without doing any. Neo records neither outcome then."""
+    if task.name not in _NEVER_WITHOUT_WORK or task.last_exit_code is not None or not task.last_success_at:
+        return None
+    cadence, last_run_at = cadence_of(snapshot, task), task.last_run_at or 0
+    is_still_started = scheduled_until(snapshot) - last_run_at <= cadence * snapshot.settings[FAILING_CADENCES]
+    was_skipped = (task.last_error_at or 0) < last_run_at - cadence and last_run_at - task.last_success_at > DAY
+    if cadence and is_still_started and was_skipped and _has_had_its_chance(snapshot, task.last_success_at, DAY):
+        return task.last_success_at + cadence
+    return None
 
 
 def scheduled_until(snapshot: Snapshot) -> int:

@@ -1,6 +1,6 @@
 """The rule about tenant repositories. The task that syncs them reports success even while one of them fails."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from neo_tui.core import kinds
 from neo_tui.core.finding import Finding, Level
@@ -8,19 +8,21 @@ from neo_tui.core.rule import rule
 from neo_tui.core.settings import Setting
 from neo_tui.core.snapshot import Snapshot
 from neo_tui.core.text import counted
-from neo_tui.core.times import DAY, MINUTE, zoned
+from neo_tui.core.times import DAY, HOUR, MINUTE, zoned
 from neo_tui.topics.services.activity import fresh_state
 from neo_tui.topics.services.install import how_to_read_log, sentence
 from neo_tui.topics.services.model import ORCHESTRATOR
 from neo_tui.topics.services.source import DEPLOYMENT_STATE
 from neo_tui.topics.tasks.settings import CADENCE_OF
-from neo_tui.topics.tenants.model import Repository
+from neo_tui.topics.tenants.model import Repository, is_about_embedding
 from neo_tui.topics.tenants.source import TENANT_SYNC
 
 SYNC_FAILURES = Setting("kb.sync_failures", kinds.WHOLE, 3, "How many syncs of a tenant repository may fail in a row")
 
 _MOST_DOUBLINGS = 20
 _LONGEST_JITTER = 1.2
+_LONGEST_CAPPED_WAIT_MS = 2 * HOUR
+"""Newer versions stop doubling the wait here."""
 
 
 def _was_removed(repository: Repository, latest_attempt: int, cadence: int) -> bool:
@@ -59,10 +61,34 @@ def _describe(repository: Repository) -> str:
     return what + ("" if repository.has_synced else ", and has never synced")
 
 
+def _failing_since(snapshot: Snapshot, repository: Repository) -> int | None:
+    """Neo keeps no time of the first failure. Without an ingestion to date it by, the waits between attempts do."""
+    cadence, last_at = snapshot.settings[CADENCE_OF["tenant-repo-sync"]], repository.attempted_at
+    if repository.stores_nothing_since or last_at is None:
+        return repository.stores_nothing_since or repository.given_up_at
+    if repository.succeeded_at and repository.succeeded_at < last_at:
+        return min(repository.succeeded_at + cadence, last_at)
+    failures = range(1, min(repository.failures, _MOST_DOUBLINGS))
+    at_the_latest = last_at - sum(min(cadence * 2**failure, _LONGEST_CAPPED_WAIT_MS) for failure in failures)
+    return min(at_the_latest, repository.given_up_at or at_the_latest)
+
+
+def _next_step(snapshot: Snapshot, failing: Sequence[Repository]) -> str:
+    read_log = how_to_read_log(snapshot, ORCHESTRATOR)
+    if all(is_about_embedding(each.error_code) for each in failing):
+        return sentence(f"check the embedding model and Chroma, and {read_log} for the repository's name")
+    return sentence(f"{read_log} for its name and error, then check its address and key")
+
+
+def failing_repositories(snapshot: Snapshot) -> list[Repository]:
+    return [each for each in repositories(snapshot) or () if is_failing(snapshot, each)]
+
+
 @rule("kb.sync-failing", evidence="tenants", rank=23)
 def sync_failing(snapshot: Snapshot) -> Iterator[Finding]:
-    """A tenant repository failed three syncs in a row, or was given up on. It is shown by a hash, never by name."""
-    if not (failing := [each for each in repositories(snapshot) or () if is_failing(snapshot, each)]):
+    """A tenant repository failed three syncs or ingestions in a row, or was given up on. It is shown by a hash, never
+    by name."""
+    if not (failing := failing_repositories(snapshot)):
         return
     evidence = [
         f"{each.identity} {_describe(each)}"
@@ -75,9 +101,8 @@ def sync_failing(snapshot: Snapshot) -> Iterator[Finding]:
         f"{len(failing):,} tenant repositories fail to sync"
         if failing[1:]
         else f"A tenant repository {_describe(failing[0])}",
-        sentence(f"{how_to_read_log(snapshot, ORCHESTRATOR)} for its name and error, then check its address and key"),
+        _next_step(snapshot, failing),
         tuple(each.identity for each in failing),
         tuple(evidence),
-        # Neo keeps no time of the first failure, so this is the earliest instant at which one is known to have failed.
-        since=min(filter(None, (each.given_up_at or each.attempted_at for each in failing)), default=None),
+        since=min(filter(None, (_failing_since(snapshot, each) for each in failing)), default=None),
     )

@@ -53,6 +53,13 @@ DRAIN = finding("memory.drain-stalled", "embedding")
         (finding("task.starved", subjects=("dream",)), finding("rem.stalled")),
         (finding("task.starved", subjects=("backup",)), finding("backup.stale")),
         (finding("lease.orphaned", subjects=("kbSync", "dream")), finding("task.starved")),
+        (finding("calls.stalled"), DRAIN),
+        (finding("calls.frozen"), finding("calls.slow")),
+        (finding("store.empty"), finding("backup.unusable")),
+        (EMBEDDER, finding("calls.regressed", "query_summaries")),
+        (CHAT, finding("rem.no-summaries")),
+        (finding("task.failing", "summary"), finding("rem.no-summaries")),
+        (finding("task.starved", subjects=("summary",)), finding("rem.no-summaries")),
     ],
 )
 class TestAPossibleCause:
@@ -65,7 +72,7 @@ class TestAPossibleCause:
         assert cause_of(neo, symptom, cause) == cause.code
 
     def test_is_not_when_the_symptom_came_first(self, neo, cause, symptom):
-        assert cause_of(neo, symptom._replace(since=BEGAN - DAY), cause) is None
+        assert cause_of(neo, symptom._replace(since=BEGAN - 2 * DAY), cause) is None
 
     def test_is_never_its_symptoms_symptom(self, neo, cause, symptom):
         assert cause_of(neo, cause, symptom) is None
@@ -93,6 +100,26 @@ class TestAPossibleCause:
 )
 def test_a_bystander_is_no_cause(neo, bystander, symptom):
     assert cause_of(neo, symptom, bystander) is None
+
+
+@pytest.mark.parametrize("cause", [EMBEDDER, finding("provider.contended")], ids=["failing", "contended"])
+@pytest.mark.parametrize(
+    ("tools", "is_claimed"), [(["query_summaries"], True), (["query_summaries", "add_message"], False)]
+)
+def test_the_model_explains_slow_calls_only_if_all_are_searches(neo, cause, tools, is_claimed):
+    ids = tuple(neo.call(NOW - HOUR, tool, 2 * MINUTE) for tool in tools)
+    assert (cause_of(neo, finding("calls.slow", subjects=ids), cause) == cause.code) is is_claimed
+
+
+@pytest.mark.parametrize(("code", "expected"), [("KB_VECTOR_EMBED_FAILED", "provider.failing"), ("KB_AUTH", None)])
+def test_the_model_explains_a_tenant_sync_by_its_error(neo, code, expected):
+    ops.repositories(neo, app={"consecutiveFailures": 5, "lastErrorCode": code})
+    assert cause_of(neo, finding("kb.sync-failing"), EMBEDDER) == expected
+
+
+def test_a_wedge_does_not_explain_a_drain_that_runs_elsewhere(neo):
+    ops.task(neo, "embedDaemon", NOW - DAY, running=True)
+    assert cause_of(neo, DRAIN, finding("calls.stalled")) is None
 
 
 def test_on_a_host_the_drain_dies_with_the_orchestrator(neo):

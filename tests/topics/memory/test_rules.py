@@ -147,3 +147,9 @@ def test_a_message_has_five_minutes(neo, age, expected):
     ops.message(neo, NOW - age, delivered=False)
     ops.message(neo, NOW - MINUTE)
     assert ops.codes(neo) == expected
+
+
+def test_a_stall_also_counts_what_awaits_the_other_step(neo):
+    ops.memories(neo, [NOW - HOUR, NOW - 30 * MINUTE], embedded_after=None)
+    ops.memories(neo, [NOW - 2 * MINUTE], embedded_after=None, projected_after=None)
+    assert neo.findings()[STALLED].summary.startswith("3 memories await embedding and 1 the graph")

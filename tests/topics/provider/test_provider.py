@@ -118,3 +118,11 @@ def test_it_ends_when_neo_has_long_worked_without_calling_the_model(neo, worked_
     model_calls(neo, minutes_ago(10), fails=True)
     neo.call(NOW + worked_on_for)
     assert ("provider.failing" in neo.findings(NOW + 3 * HOUR)) is raised
+
+
+def test_a_model_that_hangs_is_dated_by_its_first_unanswered_call(neo):
+    model_calls(neo, minutes_ago(90, 45))
+    model_calls(neo, minutes_ago(40), took=None, waited=None)
+    finding = neo.findings()["provider.failing"]
+    assert finding.summary == "The embedding model has answered none of its last 40 calls"
+    assert finding.since == NOW - 40 * MINUTE

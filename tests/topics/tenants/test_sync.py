@@ -58,3 +58,40 @@ def test_without_a_snapshot_a_removed_one_is_one_that_is_no_longer_tried(neo, ag
 def test_the_snapshot_alone_is_enough(neo):
     configured(neo, {"identityHash": "bb664a87333b", "consecutiveFailures": 4})
     assert ops.codes(neo) == [CODE]
+
+
+class TestItsDate:
+    def test_is_that_of_the_first_ingestion_that_stored_nothing(self, neo):
+        ops.repositories(neo, app={})
+        ops.ingestions(neo, "app", [NOW - 9 * HOUR])
+        ops.ingestions(neo, "app", range(NOW - 5 * HOUR, NOW, HOUR), embedded=0, error="KB_VECTOR_EMBED_FAILED")
+        assert neo.findings()[CODE].since == NOW - 5 * HOUR
+
+    def test_is_one_cadence_after_the_last_good_ingestion(self, neo):
+        ops.repositories(neo, app={"consecutiveFailures": 20}, other={})
+        ops.ingestions(neo, "app", [NOW - 3 * DAY])
+        ops.ingestions(neo, "other", [NOW - 2 * HOUR])
+        assert neo.findings()[CODE].since == NOW - 3 * DAY + HOUR // 2
+
+    def test_without_ingestions_goes_back_by_the_waits_between_attempts(self, neo):
+        ops.repositories(neo, app={"consecutiveFailures": 4, "lastRunAttemptAt": NOW - HOUR})
+        assert neo.findings()[CODE].since == NOW - HOUR - (1 + 2 + 2) * HOUR
+
+
+def test_an_ingestions_name_and_error_text_are_not_kept(neo):
+    ops.repositories(neo, app={})
+    ops.ingestions(neo, "app", range(NOW - 5 * HOUR, NOW, HOUR), chunks=0, embedded=0, error="SECRET text")
+    snapshot = neo.snapshot()
+    assert [each.code for each in snapshot.findings] == [CODE]
+    assert "SECRET" not in repr([snapshot.readings, snapshot.findings])
+
+
+def test_a_table_of_another_shape_hides_no_failure(neo):
+    ops.repositories(neo, app={"consecutiveFailures": 5})
+    neo.sql("CREATE TABLE kb_ingestion_metrics (other)")
+    assert ops.codes(neo) == [CODE]
+
+
+def test_it_needs_no_knowledge_base(neo):
+    ops.repositories(neo, app={"consecutiveFailures": 5})
+    assert ops.codes(neo, kb_db="off") == [CODE]
